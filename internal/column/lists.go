@@ -1,0 +1,121 @@
+package column
+
+import (
+	"fmt"
+
+	"github.com/pintail-go/pintail/nulls"
+)
+
+// MaxItems is the most list items that one batch may expand to where lists
+// overlap or items take no space, since then the input's size is no bound.
+const MaxItems = 1 << 28
+
+// spanAt returns the span of a valid row, and panics if it is out of range.
+func (c *Column) spanAt(row int) Span {
+	var lo, hi int64
+	switch c.Layout {
+	case Spans:
+		span := As[Span](c.Data)[row]
+		lo, hi = int64(span.Offset), int64(span.Offset+span.Length)
+	case Offsets:
+		lo, hi = signedAt(c.Data, c.Width, row), signedAt(c.Data, c.Width, row+1)
+	case ListViews:
+		lo = signedAt(c.Data, c.Width, row)
+		hi = lo + signedAt(c.Extra, c.Width, row)
+	default:
+		lo, hi = int64(row*c.Type.Length), int64((row+1)*c.Type.Length)
+	}
+	if lo == hi {
+		lo = min(max(lo, 0), int64(c.Children[0].Len))
+		hi = lo
+	}
+	return Span{uint64(lo), uint64(len(Sized(c.Children[0].Len)[lo:hi]))}
+}
+
+// Spans returns where each row of a flat sequence lies in Children[0]. A NULL
+// row is empty. Spans may overlap, repeat or leave gaps.
+func (c *Column) Spans(m *Memory) []Span {
+	if c.Layout == Spans && !c.Validity.HasNulls() && within(As[Span](c.Data), uint64(c.Children[0].Len)) {
+		return As[Span](c.Data)
+	}
+	spans := As[Span](m.Zeroed(16 * c.Len))
+	for i := range c.Validity.ValidRows() {
+		spans[i] = c.spanAt(i)
+	}
+	return spans
+}
+
+func within(spans []Span, n uint64) bool {
+	for _, span := range spans {
+		if span.Offset > n || span.Length > n-span.Offset {
+			return false
+		}
+	}
+	return true
+}
+
+// Items returns the flat items of the valid rows of a flat sequence, and no
+// others, with spans that follow each other from 0. It copies items only if
+// they do not already lie that way.
+func (c *Column) Items(m *Memory) ([]Span, Column, error) {
+	spans, source := c.Spans(m), &c.Children[0]
+	packed := Numbers[Span](m, len(spans))
+	var start, total uint64
+	contiguous := true
+	for i, span := range spans {
+		if total == 0 {
+			start = span.Offset
+		}
+		contiguous = contiguous && (span.Offset == start+total || span.Length == 0)
+		packed[i] = Span{total, span.Length}
+		if total += span.Length; total > MaxItems && (!contiguous || len(source.Data) < source.Len/8) {
+			return nil, Column{}, fmt.Errorf("holds more than %d list items in one batch", MaxItems)
+		}
+	}
+	if contiguous {
+		items := source.Slice(int(start), int(start+total), m)
+		return packed, items.Flat(m), nil
+	}
+	if size := uint64(source.Type.Size); source.Layout == Values && size > 0 && !source.Validity.HasNulls() {
+		data := m.Bytes(int(total * size))
+		for i, span := range spans {
+			copy(data[packed[i].Offset*size:], source.Data[span.Offset*size:][:span.Length*size])
+		}
+		return packed, Of(source.Type, data, nulls.AllValid(int(total))), nil
+	}
+	rows := Numbers[int](m, int(total))[:0]
+	for _, span := range spans {
+		for k := range span.Length {
+			rows = append(rows, int(span.Offset+k))
+		}
+	}
+	return packed, source.Take(rows, m), nil
+}
+
+// Elements returns exactly n flat items for each row of a flat sequence. The
+// items of a NULL row are NULL, and live tells them from other NULL items.
+func (c *Column) Elements(n int, m *Memory) (items Column, live nulls.Bitmap, err error) {
+	live = m.Bitmap(c.Len * n)
+	for row := range c.Validity.NullRows() {
+		for k := range n {
+			live.SetNull(row*n + k)
+		}
+	}
+	if c.Type.Kind == Array && c.Type.Length == n {
+		items = c.Children[0].Masked(live, m)
+		return items.Flat(m), live, nil
+	}
+	rows := Numbers[int](m, c.Len*n)
+	for row, span := range c.Spans(m) {
+		first := int(span.Offset)
+		if c.Validity.IsNull(row) {
+			first = -n
+		} else if int(span.Length) != n {
+			return items, live, fmt.Errorf("holds a list of %d elements where %d are needed", span.Length, n)
+		}
+		for k := range n {
+			rows[row*n+k] = first + k
+		}
+	}
+	return c.Children[0].Take(rows, m), live, nil
+}

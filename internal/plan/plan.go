@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pintail-go/pintail/internal/column"
+)
+
+// State is the private part of each of package adapt's column types, as a field
+// named state. That field is also how a plan knows them.
+type State struct {
+	Origin   *column.Type // what the values were read from
+	Hold     *Hold
+	Text     []byte // the block that written strings go to
+	Unwanted bool
+}
+
+// Hold keeps an Arrow array alive for a view and for the arrays made from it.
+type Hold struct {
+	Array interface {
+		Retain()
+		Release()
+	}
+	Released atomic.Bool
+}
+
+// form is one of the Go types that hold a column.
+type form uint8
+
+const (
+	frame   form = iota // any struct of columns
+	vector              // adapt.Vec
+	lists               // adapt.List
+	structs             // adapt.Struct
+	floats              // adapt.Floats
+)
+
+// formOf tells adapt's types by their first field. Any other type gives frame.
+func formOf(t reflect.Type) form {
+	if t.Kind() != reflect.Struct || t.NumField() == 0 || t.Field(t.NumField()-1).Type != reflect.TypeFor[State]() {
+		return frame
+	}
+	return map[string]form{"Values": vector, "Spans": lists, "Fields": structs, "F32": floats}[t.Field(0).Name]
+}
+
+// Plan is the plan for a Go type that holds a column, or a frame of them.
+type Plan struct {
+	Go   reflect.Type
+	Type *column.Type
+	// Members are the columns of a frame.
+	Members []Member
+
+	form            form
+	validity, state uintptr // offsets
+	value, wide     *Node   // of a vector; the two forms of floats
+	inner           *Member // the items of lists, the frame of structs, the wide form of floats
+}
+
+// Member is a column within another.
+type Member struct {
+	Tag
+	Offset uintptr
+	Plan   *Plan
+}
+
+// IsFrame reports whether the Go type is a plain struct of columns.
+func (p *Plan) IsFrame() bool { return p.form == frame }
+
+// Nullable reports whether the values themselves can tell of NULL.
+func (p *Plan) Nullable() bool { return p.form == vector && p.value.Nullable() }
+
+// Loose reports whether DuckDB must pass the column without a cast, so that the
+// cast can be checked or spared.
+func (m *Member) Loose() bool { return m.Sequence || m.Plan.form == floats || Loose(m.Plan.Type) }
+
+// Loose reports whether DuckDB's own cast to t is missing or may drop digits.
+func Loose(t *column.Type) bool {
+	return t.Contains(func(t *column.Type) bool { return t.Kind == column.Any || t.Kind == column.Decimal })
+}
+
+var plans sync.Map
+
+// Of plans a Go column type or frame, once.
+func Of(t reflect.Type) (*Plan, error) {
+	if p, ok := plans.Load(t); ok {
+		return p.(*Plan), nil
+	}
+	p, err := Declared(t, nil)
+	if err == nil {
+		plans.Store(t, p)
+	}
+	return p, err
+}
+
+// FrameOf is Of for a type that must be a frame.
+func FrameOf(t reflect.Type) (*Plan, error) {
+	if t.Kind() != reflect.Struct || formOf(t) != frame {
+		return nil, fmt.Errorf("has the Go type %s, which is not a struct of columns such as adapt.Vec", t)
+	}
+	return Of(t)
+}
+
+// Declared is Of, with the SQL type of the innermost values replaced unless declared is nil.
+func Declared(t reflect.Type, declared *column.Type) (_ *Plan, err error) {
+	if t.Kind() != reflect.Struct {
+		return nil, fmt.Errorf("has the Go type %s, which is not a column; use adapt.Vec[%[1]s]", t)
+	}
+	p := &Plan{Go: t, form: formOf(t)}
+	if p.form == frame {
+		return p, p.planMembers(declared)
+	}
+	validity, _ := t.FieldByName("Validity")
+	p.validity, p.state = validity.Offset, t.Field(t.NumField()-1).Offset
+	switch p.form {
+	case vector:
+		if p.value, err = NodeOf(t.Field(0).Type.Elem(), declared); err == nil {
+			p.Type = p.value.Type
+		}
+		return p, err
+	case floats:
+		p.value, _ = NodeOf(reflect.TypeFor[[]float32](), nil)
+		p.wide, _ = NodeOf(reflect.TypeFor[[]float64](), nil)
+		p.Type, p.inner = p.wide.Type, &Member{Offset: t.Field(1).Offset}
+		return p, nil
+	}
+	inner, _ := t.FieldByName(map[form]string{lists: "Items", structs: "Fields"}[p.form])
+	p.inner = &Member{Offset: inner.Offset}
+	if p.inner.Plan, err = Declared(inner.Type, declared); err != nil {
+		return nil, err
+	}
+	if p.Type = p.inner.Plan.Type; p.form == lists {
+		p.Type = column.ListOf(p.Type)
+	} else if !p.inner.Plan.IsFrame() {
+		return nil, fmt.Errorf("has the Go type %s, whose Fields are not a struct of columns", t)
+	}
+	return p, nil
+}
+
+func (p *Plan) planMembers(declared *column.Type) (err error) {
+	if declared != nil {
+		return fmt.Errorf("has the Go type %s, which cannot be declared as %s; tag its fields", p.Go, declared)
+	}
+	p.Type, err = eachField(p.Go, func(f reflect.StructField, tag Tag) (*column.Type, error) {
+		member, err := Declared(f.Type, tag.Declared)
+		if err != nil {
+			return nil, err
+		}
+		if member.IsFrame() && len(member.Members) == 0 {
+			return nil, fmt.Errorf("has the Go type %s, which is not a column; use adapt.Vec[%[1]s]", f.Type)
+		}
+		p.Members = append(p.Members, Member{tag, f.Offset, member})
+		return member.Type, nil
+	})
+	return err
+}
+
+// Redeclare returns a copy of a frame's plan with the SQL type of member i replaced.
+func (p *Plan) Redeclare(i int, declared *column.Type) (*Plan, error) {
+	member, err := Declared(p.Members[i].Plan.Go, declared)
+	if err != nil {
+		return nil, err
+	}
+	changed := *p
+	changed.Members, changed.Type = slices.Clone(p.Members), column.StructOf(slices.Clone(p.Type.Fields))
+	changed.Members[i].Plan, changed.Type.Fields[i].Type = member, member.Type
+	return &changed, nil
+}
+
+// NaturalVec returns the adapt.Vec type that holds a column when the user names
+// none. Package adapt sets it.
+var NaturalVec func(*column.Type) reflect.Type
+
+// Natural plans the type that NaturalVec gives.
+func Natural(t *column.Type) (*Plan, error) { return Of(NaturalVec(t)) }
