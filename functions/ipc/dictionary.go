@@ -31,7 +31,7 @@ type loadedDictionary struct {
 const notSent = -1
 
 func (ds *dictionaries) newDecoder() *decoder {
-	return &decoder{src: ds.src, dictionaries: ds, swapBytes: !ds.index.schema.arrow.IsNativeEndian(), body: body{mem: ds.mem}}
+	return &decoder{src: ds.src, dictionaries: ds, swapBytes: ds.index.schema.swapBytes, body: body{mem: ds.mem}}
 }
 
 // get returns a dictionary, which ds keeps owning, and how many of its values

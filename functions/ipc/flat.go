@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -90,7 +91,11 @@ func int64At(data []byte, i int) int64 {
 // catchDamage, when deferred, turns a panic into an error. Both flatbuffers
 // and arrow-go's array constructors report malformed input by panicking.
 func catchDamage(err *error) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case runtime.Error:
+		*err = damaged("an offset or a length in it is out of range (%v)", cause)
+	default:
 		*err = damaged("%v", cause)
 	}
 }

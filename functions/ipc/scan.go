@@ -42,7 +42,7 @@ func (s *scan) add(ctx context.Context, path string) error {
 		return inFile(path, err)
 	}
 	if len(s.parts) == 0 {
-		s.schema = x.schema.sqlSchema()
+		s.schema = x.schema.arrow
 	} else {
 		first := s.parts[0]
 		if err := first.index.schema.difference(x.schema); err != nil {

@@ -14,8 +14,9 @@ import (
 
 // A schema is a file's Arrow schema and how its columns lie in a batch.
 type schema struct {
-	arrow   *arrow.Schema
-	columns []*field
+	arrow     *arrow.Schema
+	columns   []*field
+	swapBytes bool // the file's byte order is not the machine's
 	// dictionaries maps a dictionary's id to the field of its values.
 	dictionaries map[int64]*field
 	// dictionaryIDs has the id of every encoded field, depth first.
@@ -33,12 +34,16 @@ func decodeSchema(encoded table) (*schema, error) {
 	}
 	defer reader.Release()
 
-	s := &schema{arrow: reader.Schema(), dictionaries: map[int64]*field{}}
-	if order := s.arrow.Endianness(); order != endian.LittleEndian && order != endian.BigEndian {
+	order := reader.Schema().Endianness()
+	if order != endian.LittleEndian && order != endian.BigEndian {
 		return nil, damaged("its schema has the unknown byte order %d", int(order))
 	}
+	fields := reader.Schema().Fields()
+	nameApart(fields)
+	renameInside(fields)
+	s := &schema{arrow: arrow.NewSchema(fields, nil), swapBytes: order != endian.NativeEndian, dictionaries: map[int64]*field{}}
 	for column := range encoded.tables(schemaFields) {
-		declared := s.arrow.Field(len(s.columns))
+		declared := fields[len(s.columns)]
 		f, err := s.newField(declared.Type, column)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", declared.Name, err)
@@ -66,35 +71,7 @@ func (s *schema) difference(other *schema) error {
 // canRead reports whether s also describes the batches of other, from which
 // it has no difference.
 func (s *schema) canRead(other *schema) bool {
-	return s.arrow.Endianness() == other.arrow.Endianness() && slices.Equal(s.dictionaryIDs, other.dictionaryIDs)
-}
-
-// sqlSchema returns the schema with column names that SQL can tell apart: an
-// empty name becomes column0, and a repeated one gets a suffix such as _1.
-func (s *schema) sqlSchema() *arrow.Schema {
-	fields := s.arrow.Fields()
-	taken := make(map[string]bool, len(fields))
-	for _, f := range fields {
-		taken[strings.ToLower(f.Name)] = true
-	}
-	uses := make(map[string]int, len(fields))
-	for i, f := range fields {
-		name := f.Name
-		if name == "" {
-			name = fmt.Sprintf("column%d", i)
-		}
-		key := strings.ToLower(name)
-		unique := name
-		if uses[key] > 0 || f.Name == "" {
-			for ; taken[strings.ToLower(unique)]; uses[key]++ {
-				unique = fmt.Sprintf("%s_%d", name, max(uses[key], 1))
-			}
-		}
-		uses[key] = max(uses[key], 1)
-		taken[strings.ToLower(unique)] = true
-		fields[i].Name = unique
-	}
-	return arrow.NewSchema(fields, nil)
+	return s.swapBytes == other.swapBytes && slices.Equal(s.dictionaryIDs, other.dictionaryIDs)
 }
 
 // schemaSize measures an encoded schema before arrow-go, which trusts every

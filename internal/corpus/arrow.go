@@ -31,10 +31,12 @@ func arrowValue(a arrow.Array, i int) any {
 		return arrowValue(a.Dictionary(), a.GetValueIndex(i))
 	case *array.RunEndEncoded:
 		return arrowValue(a.Values(), a.GetPhysicalIndex(i))
-	case *array.SparseUnion:
-		return arrowValue(a.Field(a.ChildID(i)), i)
-	case *array.DenseUnion:
-		return arrowValue(a.Field(a.ChildID(i)), int(a.ValueOffset(i)))
+	case array.Union:
+		member := a.ChildID(i)
+		if dense, ok := a.(*array.DenseUnion); ok {
+			i = int(dense.ValueOffset(i))
+		}
+		return Union(a.UnionType().Fields()[member].Name, arrowValue(a.Field(member), i))
 	case *array.Struct:
 		members := map[string]any{}
 		for j, field := range a.DataType().(*arrow.StructType).Fields() {

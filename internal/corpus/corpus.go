@@ -11,7 +11,7 @@
 //	time of day             time.Duration
 //	duration, interval      Interval
 //	list, struct, map       []any, map[string]any, []Entry
-//	union                   the value of the member
+//	union                   map[string]any of one member, or nil if that is NULL
 //	dictionary, run-end     the decoded value
 package corpus
 

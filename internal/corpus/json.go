@@ -134,11 +134,11 @@ func (d decoder) nested(f Field, v vector, children [][]any, i int) any {
 		}
 		return members
 	case "union":
-		member := children[slices.Index(f.Type.TypeIDs, slices.Concat(v.TypeID, v.OldTypeID)[i])]
+		member := slices.Index(f.Type.TypeIDs, slices.Concat(v.TypeID, v.OldTypeID)[i])
 		if f.Type.Mode == "DENSE" {
-			return member[d.integer(v.Offset[i])]
+			i = int(d.integer(v.Offset[i]))
 		}
-		return member[i]
+		return Union(f.Children[member].Name, children[member][i])
 	case "runendencoded":
 		row := big.NewRat(int64(i), 1)
 		return children[1][slices.IndexFunc(children[0], func(end any) bool { return end.(*big.Rat).Cmp(row) > 0 })]

@@ -1,11 +1,14 @@
 package corpus
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
+	"reflect"
+	"strings"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
@@ -46,8 +49,66 @@ func MemberName(name string, i int) string {
 	return name
 }
 
+// Union returns the value of a union whose given member is set.
+func Union(member string, value any) any {
+	if value == nil {
+		return nil
+	}
+	return map[string]any{member: value}
+}
+
+// GoValue returns a Go value in the form for comparing. It knows Go's basic
+// types, pointers, slices, maps from names and structs, whose fields it names
+// by their tag or in lower case. At every level, special is asked first.
+func GoValue(value any, special func(any) (any, bool)) any {
+	v := reflect.ValueOf(value)
+	if value == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil
+	}
+	if result, ok := special(value); ok {
+		return result
+	}
+	switch value := value.(type) {
+	case bool, string, time.Time:
+		return value
+	case []byte:
+		return append([]byte{}, value...)
+	case map[string]any:
+		members := map[string]any{}
+		for name, member := range value {
+			members[name] = GoValue(member, special)
+		}
+		return members
+	}
+	switch kind := v.Kind(); {
+	case v.CanInt():
+		return big.NewRat(v.Int(), 1)
+	case v.CanUint():
+		return new(big.Rat).SetUint64(v.Uint())
+	case v.CanFloat():
+		return v.Float()
+	case kind == reflect.Pointer:
+		return GoValue(v.Elem().Interface(), special)
+	case kind == reflect.Struct:
+		members := map[string]any{}
+		for field, member := range v.Fields() {
+			members[cmp.Or(field.Tag.Get("pintail"), strings.ToLower(field.Name))] = GoValue(member.Interface(), special)
+		}
+		return members
+	case v.Type().Elem() == reflect.TypeFor[byte]():
+		data := make([]byte, v.Len())
+		reflect.Copy(reflect.ValueOf(data), v)
+		return data
+	}
+	items := make([]any, v.Len())
+	for i := range items {
+		items[i] = GoValue(v.Index(i).Interface(), special)
+	}
+	return items
+}
+
 // Diff describes how two lists of values differ, or returns "".
 func Diff(want, got []any) string {
-	return cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateNaNs(),
-		cmp.Transformer("exact", (*big.Rat).RatString))
+	return gocmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateNaNs(),
+		gocmp.Transformer("exact", (*big.Rat).RatString))
 }
