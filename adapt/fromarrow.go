@@ -44,16 +44,13 @@ func Bind(rec arrow.RecordBatch, frame any) error {
 	if rec == nil {
 		return fmt.Errorf("adapt: the record batch is nil")
 	}
-	names := make([]column.Field, rec.NumCols())
-	for i := range names {
-		names[i].Name = rec.ColumnName(i)
-	}
+	names := column.NamesOf(rec)
 	for i, member := range ref.Members {
-		source, err := column.StructOf(names).Find(member.Name)
+		source, err := names.Find(member.Name)
 		if err != nil {
 			err = fmt.Errorf("adapt: the record batch %w", err)
 		} else if err = view(ref.Member(i), rec.Schema().Field(source), rec.Column(source)); err != nil {
-			err = fmt.Errorf("adapt: column %q %w", names[source].Name, err)
+			err = fmt.Errorf("adapt: column %q %w", rec.ColumnName(source), err)
 		}
 		if err != nil {
 			for bound := range i {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintail-go/pintail/internal/column"
 	"github.com/pintail-go/pintail/internal/plan"
+	"github.com/pintail-go/pintail/nulls"
 )
 
 // ToArrow returns a [Vec], [List] or [Struct], or a pointer to one, as an Arrow
@@ -34,7 +35,7 @@ func ToArrowAs(source any, dt arrow.DataType) (a arrow.Array, err error) {
 	} else if t, err = column.TypeFromArrow(dt); err != nil {
 		return nil, err
 	}
-	c, err := ref.Encode(ref.Len(), t, nil)
+	c, err := ref.Encode(nulls.AllValid(ref.Len()), t, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func ToRecordAs(frame any, schema *arrow.Schema) (rec arrow.RecordBatch, err err
 	if err := column.CheckNames(t.Fields); err != nil {
 		return nil, fmt.Errorf("has a schema that %w", err)
 	}
-	c, err := ref.Encode(ref.Len(), t, nil)
+	c, err := ref.Encode(nulls.AllValid(ref.Len()), t, nil)
 	if err == nil {
 		c, err = c.Conform(t, column.Exact, nil)
 	}

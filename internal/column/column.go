@@ -127,15 +127,22 @@ func (c *Column) Slice(lo, hi int, m *Memory) Column {
 // Masked returns c with each row NULL that is NULL in mask.
 func (c *Column) Masked(mask nulls.Bitmap, m *Memory) Column {
 	masked := *c
-	if mask.HasNulls() {
-		masked.Validity = mask.Slice(0, c.Len)
-		if c.Validity.HasNulls() {
-			masked.Validity = m.Bitmap(c.Len)
-			masked.Validity.Intersect(mask)
-			masked.Validity.Intersect(c.Validity)
-		}
-	}
+	masked.Validity = Both(c.Validity, mask, m)
 	return masked
+}
+
+// Both returns the rows that are valid in a and in b. The result is read-only.
+func Both(a, b nulls.Bitmap, m *Memory) nulls.Bitmap {
+	if !b.HasNulls() {
+		return a
+	}
+	if !a.HasNulls() {
+		return b
+	}
+	both := m.Bitmap(a.Len())
+	both.Intersect(a)
+	both.Intersect(b)
+	return both
 }
 
 // Flat decodes the top level of a dictionary, of runs, of Arrow's unions and of

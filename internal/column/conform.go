@@ -1,11 +1,9 @@
 package column
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -140,7 +138,7 @@ func checkKeys(spans []Span, keys *Column, m *Memory) error {
 	if keys.Validity.HasNulls() {
 		return ErrNullKey
 	}
-	identities := keys.identities(true, m)
+	identities := keys.Identities(true, m)
 	for _, span := range spans {
 		row := identities[span.Offset:][:span.Length]
 		slices.Sort(row)
@@ -149,48 +147,4 @@ func checkKeys(spans []Span, keys *Column, m *Memory) error {
 		}
 	}
 	return nil
-}
-
-// identities returns for each row of a conformed column a string that is equal
-// for equal values. With asSQL, the two zeros are equal, and so are all NaNs.
-func (c *Column) identities(asSQL bool, m *Memory) []string {
-	values := Make[string](m, c.Len)
-	block := m.Bytes(24 * c.Len)[:0]
-	for i := range values {
-		start := len(block)
-		block = c.appendIdentity(block, i, asSQL)
-		values[i] = StringOf(block[start:])
-	}
-	return values
-}
-
-func (c *Column) appendIdentity(block []byte, row int, asSQL bool) []byte {
-	if c.Validity.IsNull(row) {
-		return append(block, 0)
-	}
-	block = append(block, 1)
-	switch t := c.Type; {
-	case t.Kind == Float && asSQL:
-		v := c.floatAt(row)
-		if v == 0 {
-			v = 0
-		} else if math.IsNaN(v) {
-			v = math.NaN()
-		}
-		return binary.LittleEndian.AppendUint64(block, math.Float64bits(v))
-	case t.IsText():
-		s := c.StringAt(row)
-		return append(binary.AppendUvarint(block, uint64(len(s))), s...)
-	case t.IsSequence():
-		span := c.spanAt(row)
-		block = binary.AppendUvarint(block, span.Length)
-		for k := range span.Length {
-			block = c.Children[0].appendIdentity(block, int(span.Offset+k), asSQL)
-		}
-		return block
-	}
-	for i := range c.Children {
-		block = c.Children[i].appendIdentity(block, row, asSQL)
-	}
-	return append(block, c.Data[row*c.Width:][:c.Width]...)
 }

@@ -21,15 +21,13 @@ func RecoverMalformed(err *error) {
 	}
 }
 
-// FromRecord describes a record batch as a column of structs. t is from [TypeFromSchema].
-func FromRecord(record arrow.RecordBatch, t *Type, m *Memory) Column {
-	children := Make[Column](m, len(t.Fields))
-	for i, f := range t.Fields {
-		whole := FromArrow(record.Column(i).Data(), f.Type, m)
-		_ = Sized(whole.Len)[:record.NumRows()]
-		children[i] = whole.Slice(0, int(record.NumRows()), m)
+// NamesOf returns a struct type with the names of a record batch's columns and no types.
+func NamesOf(record arrow.RecordBatch) *Type {
+	names := make([]Field, record.NumCols())
+	for i := range names {
+		names[i].Name = record.ColumnName(i)
 	}
-	return OfChildren(t, nulls.AllValid(int(record.NumRows())), children)
+	return StructOf(names)
 }
 
 // FromArrow describes Arrow data, in time that does not depend on its length.

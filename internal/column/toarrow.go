@@ -250,7 +250,7 @@ func (e *Exporter) dictionary(c *Column, dt arrow.DataType, dictionary *arrow.Di
 	} else {
 		index, _ := TypeFromArrow(dictionary.IndexType)
 		indices = e.Memory.Zeroed(index.Size * c.Len)
-		identities, seen := c.identities(false, e.Memory), map[string]int{}
+		identities, seen := c.Identities(false, e.Memory), map[string]int{}
 		for i := range c.Validity.ValidRows() {
 			code, ok := seen[identities[i]]
 			if !ok {
@@ -276,7 +276,7 @@ func (e *Exporter) runs(c *Column, dt arrow.DataType, runs *arrow.RunEndEncodedT
 	if int64(c.Len) > end.Largest() {
 		return nil, fmt.Errorf("holds more rows than Arrow %s can count", dt)
 	}
-	identities, ends := c.identities(false, e.Memory), e.Memory.Bytes(end.Size*c.Len)
+	identities, ends := c.Identities(false, e.Memory), e.Memory.Bytes(end.Size*c.Len)
 	var rows []int
 	for i, identity := range identities {
 		if i == 0 || identity != identities[i-1] {

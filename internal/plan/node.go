@@ -54,6 +54,7 @@ type Node struct {
 // Field is a field of a struct of values.
 type Field struct {
 	Tag
+	Index  int
 	Offset uintptr
 	Node   *Node
 }
@@ -99,6 +100,12 @@ type typed interface{ SQLType() string }
 
 // NodeOf plans a Go type. declared, unless nil, replaces the SQL type of its innermost values.
 func NodeOf(t reflect.Type, declared *column.Type) (*Node, error) { return nodeOf(t, declared, nil) }
+
+// ArgumentStruct is NodeOf for a struct that need not have an exported field.
+func ArgumentStruct(t reflect.Type) (*Node, error) {
+	n := &Node{Go: t, size: t.Size()}
+	return n, n.nestFields(nil, nil)
+}
 
 func nodeOf(t reflect.Type, declared *column.Type, outer []reflect.Type) (*Node, error) {
 	if slices.Contains(outer, t) {
@@ -235,10 +242,10 @@ func (n *Node) nestFields(declared *column.Type, outer []reflect.Type) error {
 		if err != nil {
 			return nil, err
 		}
-		n.Fields = append(n.Fields, Field{tag, f.Offset, node})
+		n.Fields = append(n.Fields, Field{tag, f.Index[0], f.Offset, node})
 		return node.Type, nil
 	})
-	if err == nil && len(n.Fields) == 0 && (len(outer) > 1 || n.size > 0) {
+	if err == nil && len(n.Fields) == 0 && len(outer) > 0 && n.size > 0 {
 		return fmt.Errorf("has the Go type %s, which has no exported field", n.Go)
 	}
 	return err

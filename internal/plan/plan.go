@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,6 +52,8 @@ type Plan struct {
 	Type *column.Type
 	// Members are the columns of a frame.
 	Members []Member
+	// Rest is the slice of columns that ends a frame of arguments, if it is variadic.
+	Rest *Member
 
 	form            form
 	validity, state uintptr // offsets
@@ -70,8 +71,10 @@ type Member struct {
 // IsFrame reports whether the Go type is a plain struct of columns.
 func (p *Plan) IsFrame() bool { return p.form == frame }
 
-// Nullable reports whether the values themselves can tell of NULL.
-func (p *Plan) Nullable() bool { return p.form == vector && p.value.Nullable() }
+// AsksForNull reports whether the values are of a type whose purpose is to tell of NULL.
+func (p *Plan) AsksForNull() bool {
+	return p.form == vector && p.value.Nullable() && p.value.shape != bigInt
+}
 
 // Loose reports whether DuckDB must pass the column without a cast, so that the
 // cast can be checked or spared.
@@ -111,7 +114,7 @@ func Declared(t reflect.Type, declared *column.Type) (_ *Plan, err error) {
 	}
 	p := &Plan{Go: t, form: formOf(t)}
 	if p.form == frame {
-		return p, p.planMembers(declared)
+		return p, p.planMembers(declared, false)
 	}
 	validity, _ := t.FieldByName("Validity")
 	p.validity, p.state = validity.Offset, t.Field(t.NumField()-1).Offset
@@ -140,11 +143,27 @@ func Declared(t reflect.Type, declared *column.Type) (_ *Plan, err error) {
 	return p, nil
 }
 
-func (p *Plan) planMembers(declared *column.Type) (err error) {
+// ArgumentsOf is FrameOf for a function's arguments, the last of which may be a slice of columns.
+func ArgumentsOf(t reflect.Type) (*Plan, error) {
+	if t.Kind() != reflect.Struct || formOf(t) != frame {
+		return FrameOf(t)
+	}
+	p := &Plan{Go: t}
+	return p, p.planMembers(nil, true)
+}
+
+func (p *Plan) planMembers(declared *column.Type, variadic bool) (err error) {
 	if declared != nil {
 		return fmt.Errorf("has the Go type %s, which cannot be declared as %s; tag its fields", p.Go, declared)
 	}
 	p.Type, err = eachField(p.Go, func(f reflect.StructField, tag Tag) (*column.Type, error) {
+		if p.Rest != nil {
+			return nil, fmt.Errorf("follows %s, a slice of columns, which must be last", p.Rest.Name)
+		}
+		isRest := variadic && f.Type.Kind() == reflect.Slice && formOf(f.Type.Elem()) != frame
+		if isRest {
+			f.Type = f.Type.Elem()
+		}
 		member, err := Declared(f.Type, tag.Declared)
 		if err != nil {
 			return nil, err
@@ -152,22 +171,26 @@ func (p *Plan) planMembers(declared *column.Type) (err error) {
 		if member.IsFrame() && len(member.Members) == 0 {
 			return nil, fmt.Errorf("has the Go type %s, which is not a column; use adapt.Vec[%[1]s]", f.Type)
 		}
-		p.Members = append(p.Members, Member{tag, f.Offset, member})
+		if isRest {
+			p.Rest = &Member{tag, f.Offset, member}
+		} else {
+			p.Members = append(p.Members, Member{tag, f.Offset, member})
+		}
 		return member.Type, nil
 	})
 	return err
 }
 
-// Redeclare returns a copy of a frame's plan with the SQL type of member i replaced.
-func (p *Plan) Redeclare(i int, declared *column.Type) (*Plan, error) {
-	member, err := Declared(p.Members[i].Plan.Go, declared)
-	if err != nil {
-		return nil, err
+// Arguments returns the members of a frame of arguments, Rest last.
+func (p *Plan) Arguments() []*Member {
+	var all []*Member
+	for i := range p.Members {
+		all = append(all, &p.Members[i])
 	}
-	changed := *p
-	changed.Members, changed.Type = slices.Clone(p.Members), column.StructOf(slices.Clone(p.Type.Fields))
-	changed.Members[i].Plan, changed.Type.Fields[i].Type = member, member.Type
-	return &changed, nil
+	if p.Rest != nil {
+		all = append(all, p.Rest)
+	}
+	return all
 }
 
 // NaturalVec returns the adapt.Vec type that holds a column when the user names

@@ -21,6 +21,19 @@ func (p *Plan) At(target any) Ref { return Ref{p, reflect.ValueOf(target).Unsafe
 // Member returns column i of a frame.
 func (r Ref) Member(i int) Ref { return r.child(&r.Members[i]) }
 
+// Resize makes the Rest of a frame of arguments n columns long.
+func (r Ref) Resize(n int, m *column.Memory) {
+	*r.child(r.Rest).head() = sliceHeader{m.Typed(r.Rest.Plan.Go, n), n, n}
+}
+
+// Argument returns column i of a frame of arguments, counting on into its Rest.
+func (r Ref) Argument(i int) Ref {
+	if i < len(r.Members) {
+		return r.Member(i)
+	}
+	return Ref{r.Rest.Plan, cells{r.child(r.Rest).head().data, r.Rest.Plan.Go.Size()}.at(i - len(r.Members))}
+}
+
 func (r Ref) child(m *Member) Ref { return Ref{m.Plan, unsafe.Add(r.at, m.Offset)} }
 
 // head returns the slice that a vector or lists begin with.
@@ -232,9 +245,11 @@ func (r Ref) Blank(n int, storage []byte, stored *column.Type, m *column.Memory)
 // SetUnwanted tells the writer of a column that nobody will read it.
 func (r Ref) SetUnwanted() { r.EachState(func(s *State) { s.Unwanted = true }) }
 
-// Encode describes the first n rows of r as a column, which points into it.
-// target is the type that the column will be conformed to.
-func (r Ref) Encode(n int, target *column.Type, m *column.Memory) (_ column.Column, err error) {
+// Encode describes the first rows of r as a column, which points into it. It has
+// as many rows as mask, and does not read those that are NULL there. target is
+// the type that the column will be conformed to.
+func (r Ref) Encode(mask nulls.Bitmap, target *column.Type, m *column.Memory) (_ column.Column, err error) {
+	n := mask.Len()
 	if r.form == frame {
 		children := column.Make[column.Column](m, len(r.Members))
 		for i := range children {
@@ -242,11 +257,11 @@ func (r Ref) Encode(n int, target *column.Type, m *column.Memory) (_ column.Colu
 			if member.Len() != r.Len() {
 				return column.Column{}, fmt.Errorf("has %d rows in %q but %d in %q", r.Len(), r.Members[0].Name, member.Len(), r.Members[i].Name)
 			}
-			if children[i], err = member.Encode(n, fieldType(target, r.Members[i].Name), m); err != nil {
+			if children[i], err = member.Encode(mask, fieldType(target, r.Members[i].Name), m); err != nil {
 				return column.Column{}, r.Type.Within(i, err)
 			}
 		}
-		return column.OfChildren(r.Type, nulls.AllValid(n), children), nil
+		return column.OfChildren(r.Type, mask, children), nil
 	}
 	if r.Len() < n {
 		return column.Column{}, fmt.Errorf("has %d rows where %d are needed", r.Len(), n)
@@ -255,16 +270,14 @@ func (r Ref) Encode(n int, target *column.Type, m *column.Memory) (_ column.Colu
 	if buffer, _ := validity.Bytes(); buffer != nil && validity.Len() != r.Len() {
 		return column.Column{}, fmt.Errorf("has %d values but a validity bitmap of %d rows", r.Len(), validity.Len())
 	}
-	validity = validity.Slice(0, n)
+	validity = column.Both(validity.Slice(0, n), mask, m)
 	switch r.form {
 	case vector:
 		state := r.private()
 		s := source{cells: cells{r.head().data, r.value.size}, validity: validity, text: state.Text, origin: state.Origin, target: target}
 		return r.value.encode(&s, m)
 	case structs:
-		fields, err := r.child(r.inner).Encode(n, target, m)
-		fields.Validity = validity
-		return fields, err
+		return r.child(r.inner).Encode(validity, target, m)
 	case lists:
 		return r.encodeLists(validity, target, m)
 	}
@@ -273,7 +286,7 @@ func (r Ref) Encode(n int, target *column.Type, m *column.Memory) (_ column.Colu
 
 func (r Ref) encodeLists(validity nulls.Bitmap, target *column.Type, m *column.Memory) (column.Column, error) {
 	inner, spans := r.child(r.inner), (*r.spans())[:validity.Len()]
-	items, err := inner.Encode(inner.Len(), itemType(target), m)
+	items, err := inner.Encode(nulls.AllValid(inner.Len()), itemType(target), m)
 	if err != nil {
 		return column.Column{}, r.Type.Within(0, err)
 	}

@@ -1,0 +1,87 @@
+package udf
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/pintail-go/pintail/adapt"
+	"github.com/pintail-go/pintail/internal/column"
+	"github.com/pintail-go/pintail/nulls"
+)
+
+// The most compiled values that a function keeps, and the most bytes of their arguments.
+const (
+	maxPrepared      = 1024
+	maxPreparedBytes = 16 << 20
+)
+
+// preparedCache compiles each argument once for all threads. It starts afresh when it is full.
+type preparedCache[P, C any] struct {
+	compile func(P) (C, error)
+	mutex   sync.Mutex
+	entries map[string]func() (C, error)
+	bytes   int
+}
+
+func (c *preparedCache[P, C]) get(key string, argument *P) (C, error) {
+	c.mutex.Lock()
+	entry, ok := c.entries[key]
+	if !ok {
+		if c.bytes += len(key); c.entries == nil || len(c.entries) >= maxPrepared || c.bytes > maxPreparedBytes {
+			c.entries, c.bytes = map[string]func() (C, error){}, len(key)
+		}
+		value := *argument
+		entry = sync.OnceValues(func() (C, error) { return c.compile(value) })
+		c.entries[strings.Clone(key)] = entry
+	}
+	c.mutex.Unlock()
+	return entry()
+}
+
+type preparedArgs[A, P any] struct {
+	A adapt.Vec[A]
+	P adapt.Vec[P]
+}
+
+// DefinePrepared completes f as a row function whose second argument is compiled before use.
+func DefinePrepared[P, C, A, R any](f *Function, compile func(P) (C, error), run func(C, A) (R, error)) error {
+	cache := &preparedCache[P, C]{compile: compile}
+	return defineScalar(f, Rows, func() (func(*Batch) error, Kernel[preparedArgs[A, P], adapt.Vec[R]]) {
+		var keys []string // of the second argument: one for each row, or one for all
+		identify := func(b *Batch) error {
+			arg := &b.Args[1]
+			if arg.IsConstant() {
+				*arg = arg.Slice(0, 1, b.Memory)
+			}
+			conformed, err := arg.Conform(arg.Type, column.Exact, b.Memory)
+			if err != nil {
+				return f.argumentError(1, err)
+			}
+			keys = conformed.Identities(false, b.Memory)
+			if f.Params[1].Loose { // the same bytes may be of another type
+				prefix := arg.Type.String()
+				for i, key := range keys {
+					keys[i] = prefix + key
+				}
+			}
+			return nil
+		}
+		return identify, func(in *preparedArgs[A, P], out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
+			var compiled C
+			last := -1
+			for i := range rows.ValidRows() {
+				if k := min(i, len(keys)-1); last < 0 || k != last && keys[k] != keys[last] {
+					if compiled, err = cache.get(keys[k], &in.P.Values[k]); err != nil {
+						return f.argumentError(1, fmt.Errorf("is not usable: %w", err))
+					}
+					last = k
+				}
+				if out.Values[i], err = run(compiled, in.A.Values[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
