@@ -34,31 +34,29 @@ var (
 	standardPerUnit = 1 / math.Log(standardGamma)
 )
 
-// logSteps holds the logarithm to base gamma of 1, 1+1/256, ... 2.
-var logSteps = func() (steps [257]float64) {
+// logSteps holds the logarithm to base gamma of 1, 1+1/256, ... 2, with 32 bits
+// after the point.
+var logSteps = func() (steps [257]int64) {
 	for i := range steps {
-		steps[i] = math.Log(1+float64(i)/256) * standardPerUnit
+		steps[i] = int64(math.Log(1+float64(i)/256) * standardPerUnit * (1 << 32))
 	}
 	return steps
 }()
 
-// standardIndex returns the bin of a magnitude, which means nothing unless that
-// is normal and finite. It takes a logarithm only where an estimate is too near
-// to a bin's bound.
-func standardIndex(magnitude float64) int32 {
-	const (
-		restBits = 52 - 8
-		doubt    = 2e-4    // twice the estimate's greatest error
-		lift     = 1 << 16 // makes every index positive, so that truncating rounds down
-	)
-	bits := math.Float64bits(magnitude)
-	exponent, step, rest := int(bits>>52)-1023, bits>>restBits&255, int64(bits&(1<<restBits-1))
-	below, above := logSteps[step], logSteps[step+1]
-	estimate := lift + float64(exponent)*logSteps[256] + below + (above-below)*float64(rest)*(1.0/(1<<restBits))
-	if index := int32(estimate - doubt); index == int32(estimate+doubt) {
-		return index - lift
+// standardIndexes finds the bin of each x's magnitude, which means nothing
+// unless x is normal and finite. It takes a logarithm only where an estimate
+// is too near to a bin's bound.
+func standardIndexes(indexes []int32, xs []float64) {
+	const doubt = 1 << 32 / 5000 // twice the estimate's greatest error
+	for i, x := range xs {
+		bits := math.Float64bits(x)
+		exponent, step, rest := int64(bits>>52&0x7FF)-1023, bits>>44&0xFF, int64(bits>>20&0xFFFFFF)
+		estimate := exponent*logSteps[256] + logSteps[step] + (logSteps[step+1]-logSteps[step])*rest>>24
+		indexes[i] = int32(estimate >> 32)
+		if uint32(estimate+doubt) < 2*doubt {
+			indexes[i] = int32(math.Floor(math.Log(math.Abs(x)) * standardPerUnit))
+		}
 	}
-	return int32(math.Floor(math.Log(magnitude) * standardPerUnit))
 }
 
 // matches allows for the rounding of other languages' libraries.

@@ -29,9 +29,7 @@ func AddEach(sketches []*Sketch, xs []float64) error {
 	var indexes [256]int32
 	for len(xs) > 0 {
 		block := xs[:min(len(xs), len(indexes))]
-		for i, x := range block {
-			indexes[i] = standardIndex(math.Abs(x))
-		}
+		standardIndexes(indexes[:], block)
 		for i, x := range block {
 			s := sketches[i]
 			s.mapping.gamma = standardGamma
@@ -39,7 +37,9 @@ func AddEach(sketches []*Sketch, xs []float64) error {
 			case magnitude < smallestBinned:
 				s.zeros++
 			case magnitude <= math.MaxFloat64:
-				s.sides[math.Float64bits(x)>>63].add(indexes[i], 1)
+				if side := &s.sides[math.Float64bits(x)>>63]; !side.addInWindow(indexes[i], 1) {
+					side.addLoose(bin{indexes[i], 1})
+				}
 			default:
 				return fmt.Errorf("a sketch cannot hold %v; leave such values out with isfinite", x)
 			}

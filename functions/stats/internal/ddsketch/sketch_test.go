@@ -98,8 +98,10 @@ func TestIndexAroundEveryBound(t *testing.T) {
 	for index := -35000; index <= 35000; index++ {
 		for _, off := range []float64{-3e-4, -1e-4, -1e-9, 1e-9, 1e-4, 3e-4, 0.5} {
 			x := math.Exp((float64(index) + off) / standardPerUnit)
-			if got, want := standardIndex(x), int32(math.Floor(float64(index)+off)); got != want {
-				t.Fatalf("standardIndex(%v) = %d, want %d", x, got, want)
+			var got [2]int32
+			standardIndexes(got[:], []float64{x, -x})
+			if want := int32(math.Floor(float64(index) + off)); got != [2]int32{want, want} {
+				t.Fatalf("the bins of ±%v are %d, want %d", x, got, want)
 			}
 		}
 	}

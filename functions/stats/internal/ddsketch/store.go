@@ -20,11 +20,19 @@ type store struct {
 }
 
 func (s *store) add(index int32, count float64) {
-	if at := uint(int(index) - s.first); at < uint(len(s.dense)) {
-		s.dense[at] += count
-		return
+	if !s.addInWindow(index, count) {
+		s.addLoose(bin{index, count})
 	}
-	s.addLoose(bin{index, count})
+}
+
+// addInWindow is the part of add that is small enough to be inlined.
+func (s *store) addInWindow(index int32, count float64) bool {
+	at := uint(int(index) - s.first)
+	if at >= uint(len(s.dense)) {
+		return false
+	}
+	s.dense[at] += count
+	return true
 }
 
 func (s *store) addLoose(b bin) {
