@@ -148,6 +148,19 @@ func (t *Type) Contains(match func(*Type) bool) bool {
 	return match(t) || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Contains(match) })
 }
 
+// Replace returns t with each type that is not nested replaced by what change returns.
+func (t *Type) Replace(change func(*Type) *Type) *Type {
+	if len(t.Fields) == 0 {
+		return change(t)
+	}
+	changed := *t
+	changed.Fields = make([]Field, len(t.Fields))
+	for i, f := range t.Fields {
+		changed.Fields[i] = Field{f.Name, f.Type.Replace(change)}
+	}
+	return &changed
+}
+
 // Find returns the index of the field with the given name: the one spelled the
 // same, else the one that differs in case alone. It is an error if there is none, or several.
 func (t *Type) Find(name string) (int, error) {

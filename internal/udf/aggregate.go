@@ -160,15 +160,15 @@ func aggregateLists(f *Function, a Aggregator, b *Batch) error {
 			lists = column.Nulls(column.ListOf(lists.Type), b.Len, b.Memory)
 		}
 		if !lists.Type.IsSequence() {
-			return f.argumentError(i, &column.Mismatch{Have: lists.Type, Want: f.Params[i].Type})
+			return f.ArgumentError(i, &column.Mismatch{Have: lists.Type, Want: f.Params[i].Type})
 		}
 		own, flat, err := lists.Items(b.Memory)
 		if err != nil {
-			return f.argumentError(i, err)
+			return f.ArgumentError(i, err)
 		}
 		for row := range spans {
 			if own[row].Length != spans[row].Length {
-				return f.argumentError(i, fmt.Errorf("has %d elements, but the one before it has %d", own[row].Length, spans[row].Length))
+				return f.ArgumentError(i, fmt.Errorf("has %d elements, but the one before it has %d", own[row].Length, spans[row].Length))
 			}
 		}
 		spans, items[i] = own, flat

@@ -125,7 +125,7 @@ func (a *arguments) view(frame plan.Ref, b *Batch, rows nulls.Bitmap) error {
 			arg = arg.Masked(rows, b.Memory)
 		}
 		if err := decoder.View(frame.Argument(i), &arg); err != nil {
-			return a.f.argumentError(i, err)
+			return a.f.ArgumentError(i, err)
 		}
 	}
 	return nil

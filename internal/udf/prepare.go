@@ -56,7 +56,7 @@ func DefinePrepared[P, C, A, R any](f *Function, compile func(P) (C, error), run
 			}
 			conformed, err := arg.Conform(arg.Type, column.Exact, b.Memory)
 			if err != nil {
-				return f.argumentError(1, err)
+				return f.ArgumentError(1, err)
 			}
 			keys = conformed.Identities(false, b.Memory)
 			if f.Params[1].Loose { // the same bytes may be of another type
@@ -73,7 +73,7 @@ func DefinePrepared[P, C, A, R any](f *Function, compile func(P) (C, error), run
 			for i := range rows.ValidRows() {
 				if k := min(i, len(keys)-1); last < 0 || k != last && keys[k] != keys[last] {
 					if compiled, err = cache.get(keys[k], &in.P.Values[k]); err != nil {
-						return f.argumentError(1, fmt.Errorf("is not usable: %w", err))
+						return f.ArgumentError(1, fmt.Errorf("is not usable: %w", err))
 					}
 					last = k
 				}

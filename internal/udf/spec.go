@@ -180,8 +180,8 @@ func (f *Function) Signature() string {
 	return fmt.Sprintf("%s(%s) -> %s", f.Name, strings.Join(params, ", "), result)
 }
 
-// argumentError gives err, a message without a subject, argument i as one.
-func (f *Function) argumentError(i int, err error) error {
+// ArgumentError gives err, a message without a subject, argument i as one.
+func (f *Function) ArgumentError(i int, err error) error {
 	if name := f.Param(i).Name; name != "" {
 		return fmt.Errorf("argument %d (%s) %w", i+1, name, err)
 	}
@@ -205,7 +205,7 @@ func (f *Function) addParam(p Param) (err error) {
 	f.Params = append(f.Params, p)
 	if !p.Loose {
 		if f.Params[i].Type, err = p.Type.SQL(); err != nil {
-			return f.argumentError(i, err)
+			return f.ArgumentError(i, err)
 		}
 	}
 	return nil

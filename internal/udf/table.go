@@ -88,7 +88,7 @@ func defineTable[A any](f *Function, defaults A, bind func(context.Context, A) (
 				continue
 			}
 			if err := decoder.Value(&fields[i], arg, &values); err != nil {
-				return nil, f.argumentError(i, err)
+				return nil, f.ArgumentError(i, err)
 			}
 		}
 		b := &Binding{f: f, scope: scope, again: func(ctx context.Context) (*source, error) { return bind(ctx, values) }}

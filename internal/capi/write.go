@@ -1,0 +1,123 @@
+package capi
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/pintail-go/pintail/internal/column"
+)
+
+// sink is a flat vector of results.
+type sink struct {
+	vector C.pt_vector
+	t      *column.Type
+	memory *column.Memory
+	lease  lease
+}
+
+func (s *sink) Type() *column.Type { return s.t }
+
+func (s *sink) Storage(n int) []byte { return bytesAt(s.vector.data, n*s.t.Size) }
+
+func (s *sink) Write(c column.Column, at int) error {
+	conformed, err := c.Conform(s.t, column.Exact, s.memory)
+	if err != nil {
+		return err
+	}
+	return write(&s.vector, &conformed, at, s.memory)
+}
+
+// write stores a conformed column in a vector that has room for it.
+func write(v *C.pt_vector, c *column.Column, at int, m *column.Memory) error {
+	if c.Len == 0 {
+		return nil
+	}
+	if err := writeValidity(v, c, at); err != nil {
+		return err
+	}
+	switch t := c.Type; {
+	case t.IsText():
+		return writeText(v, c, at, m)
+	case t.Kind == column.List || t.Kind == column.Map:
+		grown := C.pt_grow_list(v.vector, C.idx_t(c.Children[0].Len))
+		if err := thrown(grown.error); err != nil {
+			return err
+		}
+		base, spans := uint64(grown.vector.size), column.As[column.Span](bytesAt(v.data, 16*(at+c.Len)))[at:]
+		for i, span := range column.As[column.Span](c.Data) {
+			spans[i] = column.Span{Offset: base + span.Offset, Length: span.Length}
+		}
+		return write(&grown.vector, &c.Children[0], int(base), m)
+	case t.Kind == column.Array:
+		items := C.pt_child(v.vector, C.PT_ARRAY, 0)
+		return write(&items, &c.Children[0], at*t.Length, m)
+	case t.Size > 0:
+		if dst := bytesAt(v.data, (at+c.Len)*t.Size)[at*t.Size:]; !column.SameStart(dst, c.Data) {
+			copy(dst, c.Data)
+		}
+	}
+	for i := range c.Children {
+		field := C.pt_child(v.vector, C.PT_STRUCT, C.idx_t(i))
+		if err := write(&field, &c.Children[i], at, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeValidity(v *C.pt_vector, c *column.Column, at int) error {
+	if !c.Validity.HasNulls() {
+		if v.validity != nil { // an earlier attempt may have left NULLs
+			bitutil.SetBitsTo(validityOf(*v, at+c.Len), int64(at), int64(c.Len), true)
+		}
+		return nil
+	}
+	outcome := C.pt_writable_validity(v.vector)
+	if err := thrown(outcome.error); err != nil {
+		return err
+	}
+	v.validity = outcome.vector.validity
+	bits, offset := c.Validity.Bytes()
+	bitutil.CopyBitmap(bits, offset, c.Len, validityOf(*v, at+c.Len), at)
+	return nil
+}
+
+// maxBlock is the most text that goes to DuckDB as one string, unless a single row is longer.
+const maxBlock = 1 << 30
+
+// writeText hands DuckDB all the bytes as one string, then points the rows into it.
+func writeText(v *C.pt_vector, c *column.Column, at int, m *column.Memory) error {
+	packed := c.Pack(m)
+	block := packed.Extra
+	if len(block) > maxBlock && c.Len > 1 {
+		first, second := packed.Slice(0, c.Len/2, m), packed.Slice(c.Len/2, c.Len, m)
+		if err := writeText(v, &first, at, m); err != nil {
+			return err
+		}
+		return writeText(v, &second, at+first.Len, m)
+	}
+	if len(block) > math.MaxUint32 {
+		return fmt.Errorf("holds a value of %d bytes, but DuckDB's limit is 4 GiB", len(block))
+	}
+	slots := column.As[column.Slot](bytesAt(v.data, 16*(at+c.Len)))[at:]
+	var address uint64
+	if len(block) > column.InlineLimit {
+		if err := addText(v.vector, at, block); err != nil {
+			return err
+		}
+		address = slots[0].Tail
+	}
+	packed.FillSlots(slots, address)
+	return nil
+}
+
+func addText(vector C.duckdb_vector, row int, block []byte) error {
+	// As *C.char, unlike unsafe.Pointer, cgo does not search the enclosing object for pointers.
+	return thrown(C.pt_add_text(vector, C.idx_t(row), (*C.char)(unsafe.Pointer(&block[0])), C.idx_t(len(block))))
+}
