@@ -100,5 +100,7 @@ func (s *scan) open(ctx context.Context, i int, columns []int) (array.RecordRead
 }
 
 func inFile(path string, err error) error {
-	return fmt.Errorf("file '%s': %w", path, err)
+	return fmt.Errorf("%s: %w", describeFile(path), err)
 }
+
+func describeFile(path string) string { return "file '" + path + "'" }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/big"
 	"os"
 	"slices"
 	"testing"
@@ -31,6 +32,18 @@ func TestEachCorpusColumnDecodesAlone(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The files come from pyarrow 0.17.1, which names the codec in a message's metadata.
+func TestCompressionOfArrow017(t *testing.T) {
+	for _, codec := range []string{"lz4", "zstd"} {
+		data, err := os.ReadFile("testdata/arrow_0.17_" + codec + ".feather")
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantColumn(t, data, 0, []any{big.NewRat(1, 1), nil, big.NewRat(3, 1)})
+		wantColumn(t, data, 1, []any{"teal", "teal", nil})
 	}
 }
 
@@ -192,5 +205,24 @@ func TestSizeClassesAreDistinctAndTight(t *testing.T) {
 			t.Fatalf("a buffer of class %d is freed to class %d", class, again)
 		}
 		capacities[class] = capacity
+	}
+}
+
+func BenchmarkTwoOfTwentyColumns(b *testing.B) {
+	for _, rows := range []int{50, 1000, 65536} {
+		batches := wideBatches(131072/rows, 20, rows)
+		for _, format := range []Format{PlainFile, PlainStream, LZ4Stream, ZSTDStream} {
+			b.Run(fmt.Sprintf("%s/rows=%d", format.Name, rows), func(b *testing.B) {
+				disk := &memoryDisk{files: map[string][]byte{testPath: format.Encode(b, batches...)}}
+				b.SetBytes(int64(2 * 8 * rows * len(batches)))
+				b.ReportAllocs()
+				for b.Loop() {
+					s := &scan{openFile: disk.openFile, mem: recycler}
+					if err := errors.Join(s.add(b.Context(), testPath), eachBatch(s, ignoreBatch, 2, 11)); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math/big"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -28,6 +29,12 @@ type Type struct {
 	ListSize  int
 	Mode      string
 	TypeIDs   []int
+}
+
+// Digits returns the precision of a decimal, and 0 for any other type.
+func (t Type) Digits() int {
+	digits, _ := strconv.Atoi(string(t.Precision))
+	return digits
 }
 
 type document struct {
