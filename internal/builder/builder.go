@@ -102,7 +102,7 @@ func compile(ctx context.Context, tool gotool.Tool, name string, packages []goPa
 	_, err = tool.Run(ctx, "build", "-buildmode=c-shared", "-trimpath", "-ldflags=-s -w",
 		"-overlay", overlay, "-o", library, entry)
 	if err != nil {
-		if strings.Contains(err.Error(), entryFile) {
+		if message := err.Error(); strings.Contains(message, entryFile) && strings.Contains(message, ".Defs") {
 			return nil, fmt.Errorf("each package must export exactly `%s`:\n%w", defsSignature, err)
 		}
 		return nil, fmt.Errorf("the build failed:\n%w", err)
