@@ -265,6 +265,8 @@ func TestSchemaLimits(t *testing.T) {
 	wantCheapRefusal(t, sharedSchema(maxDepth+1, 1, []byte("s")), "limit of 64 levels")
 	wantCheapRefusal(t, sharedSchema(60, 10, []byte("s")), "limit of 250000 fields")
 	wantCheapRefusal(t, sharedSchema(1, 1000, bytes.Repeat([]byte("s"), 1<<17)), "names and metadata")
+	wantCheapRefusal(t, sharedSchema(2, 1, []byte("\xff")), "not UTF-8")
+	wantCheapRefusal(t, sharedSchema(1, 1, []byte("a\x00b")), "not UTF-8")
 
 	data := sharedSchema(1, 1, []byte("s"))
 	setVectorLength(splitStream(t, data)[0].header, schemaFields, math.MaxInt32)

@@ -93,7 +93,7 @@ func (x *index) listStream(ctx context.Context, src *source, allowMissingEnd boo
 		if m, err = src.message(m.end()); err != nil {
 			return err
 		}
-		src.expect(m.size())
+		src.expect(m.block)
 		switch m.kind {
 		case arrowipc.MessageRecordBatch:
 			err = x.countBatch(m)

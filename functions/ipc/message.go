@@ -62,7 +62,7 @@ func (s *source) message(offset int64) (message, error) {
 
 // listedMessage reads a message that a footer or an index lists.
 func (s *source) listedMessage(b block, kind arrowipc.MessageType) (message, error) {
-	s.expect(b.size())
+	s.expect(b)
 	m, err := s.message(b.offset)
 	if err == nil && (m.kind != kind || m.block != b) {
 		err = damaged("the message at byte %d is not the %s that is listed there", b.offset, kind)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/endian"
@@ -101,7 +102,11 @@ func (s *schemaSize) addField(f table, depth int) error {
 	if s.fields++; s.fields > maxFields {
 		return fmt.Errorf("its schema has more than the limit of %d fields", maxFields)
 	}
-	size := len(f.text(fieldName))
+	name := f.text(fieldName)
+	if !utf8.Valid(name) || slices.Contains(name, 0) {
+		return damaged("the field name %.40q is not UTF-8 text", name)
+	}
+	size := len(name)
 	if details, ok := f.child(fieldType); ok {
 		switch f.GetByteSlot(fieldKind, 0) {
 		case typeTimestamp:

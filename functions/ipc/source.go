@@ -8,7 +8,7 @@ import (
 
 const (
 	// A read costs about as much as copying this many bytes, so a smaller gap
-	// is read through and a header is fetched with what follows it.
+	// is read through.
 	readCost = 4 << 10
 	// Messages up to smallMessage are fetched bulkRead bytes at a time.
 	smallMessage = 8 << 10
@@ -26,10 +26,10 @@ type source struct {
 	readAhead   int64
 }
 
-// expect tunes the window for messages of the given size.
-func (s *source) expect(messageSize int64) {
-	s.readAhead = readCost
-	if messageSize <= smallMessage {
+// expect tunes the window for messages like b.
+func (s *source) expect(b block) {
+	s.readAhead = b.headerSize
+	if b.size() <= smallMessage {
 		s.readAhead = bulkRead
 	}
 }
