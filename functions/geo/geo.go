@@ -31,7 +31,9 @@ func haversineKm(lat1, lon1, lat2, lon2 float64) (float64, error) {
 		}
 	}
 	north, east := math.Sin((lat2-lat1)*degree/2), math.Sin((lon2-lon1)*degree/2)
-	haversine := north*north + math.Cos(lat1*degree)*math.Cos(lat2*degree)*east*east
+	// The usual cos(lat1)*cos(lat2) is middle² - north², which saves a cosine.
+	middle := math.Cos((lat1 + lat2) * degree / 2)
+	haversine := north*north*(1-east*east) + middle*middle*east*east
 	// Rounding can take opposite points just past 1.
 	return 2 * meanRadiusKm * math.Asin(math.Sqrt(min(haversine, 1))), nil
 }

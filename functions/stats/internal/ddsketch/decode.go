@@ -97,19 +97,25 @@ func (m mapping) check() error {
 // readStore appends the bins of a Store that are not empty.
 func readStore(bins []bin, message field) ([]bin, error) {
 	var runStart int32 // it may follow the run, so the counts wait for a second pass
+	var hasRun bool
 	err := message.nested(func(f field) (err error) {
 		switch f.number {
 		case storeEntry:
-			var b bin
-			if err = f.nested(b.readField); b.count != 0 {
+			b, ok := usualEntry(f.bytes)
+			if !ok {
+				err = f.nested(b.readField)
+			}
+			if b.count != 0 {
 				bins = append(bins, b)
 			}
+		case storeRun:
+			hasRun = true
 		case storeRunStart:
 			runStart, err = f.sint32()
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil || !hasRun {
 		return bins, err
 	}
 	next := int64(runStart)
@@ -132,6 +138,21 @@ func readStore(bins []bin, message field) ([]bin, error) {
 		return nil
 	})
 	return bins, err
+}
+
+// usualEntry is a shortcut for a map entry with an index of one to three bytes
+// and then a count.
+func usualEntry(entry []byte) (bin, bool) {
+	const indexTag, countTag = entryIndex<<3 | byte(protowire.VarintType), entryCount<<3 | byte(protowire.Fixed64Type)
+	end := len(entry) - 9
+	if end < 2 || end > 4 || entry[0] != indexTag || entry[end] != countTag {
+		return bin{}, false
+	}
+	index, n := protowire.ConsumeVarint(entry[1:end])
+	if n != end-1 {
+		return bin{}, false
+	}
+	return bin{int32(protowire.DecodeZigZag(index)), math.Float64frombits(binary.LittleEndian.Uint64(entry[end+1:]))}, true
 }
 
 func (b *bin) readField(f field) (err error) {

@@ -25,26 +25,50 @@ const positive, negative = 0, 1
 // AddEach counts xs[i], which must be finite, in sketches[i], to within 1%.
 // Nothing with other bins may have been merged into those.
 func AddEach(sketches []*Sketch, xs []float64) error {
-	// Finding a block's bins before counting in any lets the processor overlap the work.
-	var indexes [256]int32
 	for len(xs) > 0 {
-		block := xs[:min(len(xs), len(indexes))]
-		standardIndexes(indexes[:], block)
-		for i, x := range block {
-			s := sketches[i]
-			s.mapping.gamma = standardGamma
-			switch magnitude := math.Abs(x); {
-			case magnitude < smallestBinned:
-				s.zeros++
-			case magnitude <= math.MaxFloat64:
-				if side := &s.sides[math.Float64bits(x)>>63]; !side.addInWindow(indexes[i], 1) {
-					side.addLoose(bin{indexes[i], 1})
-				}
-			default:
-				return fmt.Errorf("a sketch cannot hold %v; leave such values out with isfinite", x)
-			}
+		n := min(len(xs), blockSize)
+		if err := addBlock(sketches[:n], xs[:n]); err != nil {
+			return err
 		}
-		sketches, xs = sketches[len(block):], xs[len(block):]
+		sketches, xs = sketches[n:], xs[n:]
+	}
+	return nil
+}
+
+const blockSize = 256
+
+// addBlock finds every counter before it touches any, so that the cache misses
+// of many groups overlap.
+func addBlock(sketches []*Sketch, xs []float64) error {
+	var (
+		indexes  [blockSize]int32
+		counters [blockSize]*float64
+		buffer   [blockSize]uint8
+	)
+	standardIndexes(indexes[:], xs)
+	found, others := counters[:0], buffer[:0]
+	for i, x := range xs {
+		side, magnitude := &sketches[i].sides[math.Float64bits(x)>>63], math.Abs(x)
+		if at := side.place(indexes[i]); at < uint(len(side.dense)) && magnitude >= smallestBinned && magnitude <= math.MaxFloat64 {
+			found = append(found, &side.dense[at])
+		} else {
+			others = append(others, uint8(i))
+		}
+	}
+	for _, counter := range found {
+		*counter++
+	}
+	for _, i := range others { // these may move the counters
+		s, x := sketches[i], xs[i]
+		s.mapping = standard
+		switch magnitude := math.Abs(x); {
+		case magnitude < smallestBinned:
+			s.zeros++
+		case magnitude <= math.MaxFloat64:
+			s.sides[math.Float64bits(x)>>63].add(indexes[i], 1)
+		default:
+			return fmt.Errorf("a sketch cannot hold %v; leave such values out with isfinite", x)
+		}
 	}
 	return nil
 }

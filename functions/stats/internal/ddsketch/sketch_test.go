@@ -2,6 +2,7 @@ package ddsketch
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -298,15 +299,40 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-func BenchmarkAdd(b *testing.B) {
+func BenchmarkAddEach(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
-	xs := make([]float64, 2048)
+	xs := make([]float64, 1<<18)
 	for i := range xs {
-		xs[i] = math.Exp(random.NormFloat64())
+		xs[i] = math.Exp(2 * random.NormFloat64())
 	}
-	sketches := slices.Repeat([]*Sketch{{}}, len(xs))
-	for b.Loop() {
-		must(b, AddEach(sketches, xs))
+	for _, groups := range []int{1, 1000} {
+		b.Run(fmt.Sprint(groups, "groups"), func(b *testing.B) {
+			states, sketches := make([]Sketch, groups), make([]*Sketch, len(xs))
+			for i := range sketches {
+				sketches[i] = &states[random.IntN(groups)]
+			}
+			for b.Loop() {
+				must(b, AddEach(sketches, xs))
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(xs)), "ns/value")
+		})
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(xs)), "ns/value")
+}
+
+func BenchmarkSmallSketch(b *testing.B) {
+	s := sketchOf(b, 5, 0.1, 70, 3, 900, 12, 1.5, 33, 0.7, 250)
+	encoded := s.Encode()
+	b.Run("encode", func(b *testing.B) {
+		for b.Loop() {
+			s.Encode()
+		}
+	})
+	b.Run("read", func(b *testing.B) {
+		var r Reader
+		for b.Loop() {
+			if err := r.Read(encoded); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 }

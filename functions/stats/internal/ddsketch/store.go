@@ -19,31 +19,22 @@ type store struct {
 	loose []bin     // in any order, with repeats
 }
 
+// place returns where dense counts index, which is past its end if it does not.
+func (s *store) place(index int32) uint { return uint(int(index) - s.first) }
+
 func (s *store) add(index int32, count float64) {
-	if !s.addInWindow(index, count) {
-		s.addLoose(bin{index, count})
+	if at := s.place(index); at < uint(len(s.dense)) {
+		s.dense[at] += count
+		return
 	}
-}
-
-// addInWindow is the part of add that is small enough to be inlined.
-func (s *store) addInWindow(index int32, count float64) bool {
-	at := uint(int(index) - s.first)
-	if at >= uint(len(s.dense)) {
-		return false
-	}
-	s.dense[at] += count
-	return true
-}
-
-func (s *store) addLoose(b bin) {
 	if len(s.loose) == cap(s.loose) {
-		if len(s.loose) >= 8 && s.widen() {
-			s.add(b.index, b.count)
+		if len(s.loose) > 0 && s.widen() {
+			s.add(index, count)
 			return
 		}
-		s.loose = slices.Grow(s.loose, max(4, len(s.loose)))
+		s.loose = append(make([]bin, 0, max(8, 2*len(s.loose))), s.loose...)
 	}
-	s.loose = append(s.loose, b)
+	s.loose = append(s.loose, bin{index, count})
 }
 
 // widen moves the loose bins into the window, unless that would be too empty.

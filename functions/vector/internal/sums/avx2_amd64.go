@@ -5,28 +5,28 @@
 package sums
 
 //go:noescape
-func dot32x32(a []float32, b []float32) (ab float64)
+func dot32x32(out []float64, a [][]float32, b [][]float32)
 
 //go:noescape
-func dot32x64(a []float32, b []float64) (ab float64)
+func dot32x64(out []float64, a [][]float32, b [][]float64)
 
 //go:noescape
-func dot64x64(a []float64, b []float64) (ab float64)
+func dot64x64(out []float64, a [][]float64, b [][]float64)
 
 //go:noescape
-func squaredDistance32x32(a []float32, b []float32) (sum float64)
+func squaredDistance32x32(out []float64, a [][]float32, b [][]float32)
 
 //go:noescape
-func squaredDistance32x64(a []float32, b []float64) (sum float64)
+func squaredDistance32x64(out []float64, a [][]float32, b [][]float64)
 
 //go:noescape
-func squaredDistance64x64(a []float64, b []float64) (sum float64)
+func squaredDistance64x64(out []float64, a [][]float64, b [][]float64)
 
 //go:noescape
-func products32x32(a []float32, b []float32) (ab float64, aa float64, bb float64)
+func products32x32(out [][3]float64, a [][]float32, b [][]float32)
 
 //go:noescape
-func products32x64(a []float32, b []float64) (ab float64, aa float64, bb float64)
+func products32x64(out [][3]float64, a [][]float32, b [][]float64)
 
 //go:noescape
-func products64x64(a []float64, b []float64) (ab float64, aa float64, bb float64)
+func products64x64(out [][3]float64, a [][]float64, b [][]float64)

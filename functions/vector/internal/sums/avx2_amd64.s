@@ -4,665 +4,983 @@
 
 #include "textflag.h"
 
-// func dot32x32(a []float32, b []float32) (ab float64)
-// Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·dot32x32(SB), NOSPLIT, $0-56
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+// func dot32x32(out []float64, a [][]float32, b [][]float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·dot32x32(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000020
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+by32:
+	CMPQ        R8, $0x00000020
+	JL          after32
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     32(CX), Y5
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(DI), Y5
 	VFMADD231PS Y4, Y5, Y1
-	PREFETCHT0  1088(AX)
-	VMOVUPS     64(AX), Y4
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y5
+	PREFETCHT0  1088(BX)
+	VMOVUPS     64(BX), Y4
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y5
 	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     96(AX), Y4
-	VMOVUPS     96(CX), Y5
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(DI), Y5
 	VFMADD231PS Y4, Y5, Y3
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000020, DX
-	JMP         by4
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000020, R8
+	JMP         by32
 
-after4:
-by1:
-	CMPQ        DX, $0x00000008
-	JL          after1
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+after32:
+by8:
+	CMPQ        R8, $0x00000008
+	JL          after8
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VFMADD231PS Y4, Y5, Y0
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, DX
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JMP         by8
+
+after8:
+by1:
+	CMPQ        R8, $0x00000001
+	JL          after1
+	VMOVSS      (BX), X6
+	VMOVSS      (DI), X7
+	VFMADD231PS Y6, Y7, Y0
+	ADDQ        $0x00000004, BX
+	ADDQ        $0x00000004, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VCVTPS2PD    X0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	ADDQ         $0x08, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, ab+48(FP)
 	RET
 
-// func dot32x64(a []float32, b []float64) (ab float64)
-// Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·dot32x64(SB), NOSPLIT, $0-56
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+// func dot32x64(out []float64, a [][]float32, b [][]float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·dot32x64(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000010
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VCVTPS2PD   (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+by16:
+	CMPQ        R8, $0x00000010
+	JL          after16
+	PREFETCHT0  1024(BX)
+	VCVTPS2PD   (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
-	VCVTPS2PD   16(AX), Y4
-	VMOVUPS     32(CX), Y5
+	VCVTPS2PD   16(BX), Y4
+	VMOVUPS     32(DI), Y5
 	VFMADD231PD Y4, Y5, Y1
-	VCVTPS2PD   32(AX), Y4
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y5
+	VCVTPS2PD   32(BX), Y4
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y5
 	VFMADD231PD Y4, Y5, Y2
-	VCVTPS2PD   48(AX), Y4
-	VMOVUPS     96(CX), Y5
+	VCVTPS2PD   48(BX), Y4
+	VMOVUPS     96(DI), Y5
 	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000040, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	JMP         by16
+
+after16:
+by4:
+	CMPQ        R8, $0x00000004
+	JL          after4
+	PREFETCHT0  1024(BX)
+	VCVTPS2PD   (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        $0x00000010, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
 	JMP         by4
 
 after4:
 by1:
-	CMPQ        DX, $0x00000004
+	CMPQ        R8, $0x00000001
 	JL          after1
-	PREFETCHT0  1024(AX)
-	VCVTPS2PD   (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
-	VFMADD231PD Y4, Y5, Y0
-	ADDQ        $0x00000010, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
+	VMOVSS      (BX), X4
+	VCVTPS2PD   X4, Y4
+	VMOVSD      (DI), X6
+	VFMADD231PD Y4, Y6, Y0
+	ADDQ        $0x00000004, BX
+	ADDQ        $0x00000008, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	ADDQ         $0x08, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, ab+48(FP)
 	RET
 
-// func dot64x64(a []float64, b []float64) (ab float64)
-// Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·dot64x64(SB), NOSPLIT, $0-56
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+// func dot64x64(out []float64, a [][]float64, b [][]float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·dot64x64(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000010
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+by16:
+	CMPQ        R8, $0x00000010
+	JL          after16
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     32(CX), Y5
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(DI), Y5
 	VFMADD231PD Y4, Y5, Y1
-	PREFETCHT0  1088(AX)
-	VMOVUPS     64(AX), Y4
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y5
+	PREFETCHT0  1088(BX)
+	VMOVUPS     64(BX), Y4
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y5
 	VFMADD231PD Y4, Y5, Y2
-	VMOVUPS     96(AX), Y4
-	VMOVUPS     96(CX), Y5
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(DI), Y5
 	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	JMP         by16
+
+after16:
+by4:
+	CMPQ        R8, $0x00000004
+	JL          after4
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
 	JMP         by4
 
 after4:
 by1:
-	CMPQ        DX, $0x00000004
+	CMPQ        R8, $0x00000001
 	JL          after1
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
-	VFMADD231PD Y4, Y5, Y0
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
+	VMOVSD      (BX), X6
+	VMOVSD      (DI), X7
+	VFMADD231PD Y6, Y7, Y0
+	ADDQ        $0x00000008, BX
+	ADDQ        $0x00000008, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	ADDQ         $0x08, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, ab+48(FP)
 	RET
 
-// func squaredDistance32x32(a []float32, b []float32) (sum float64)
-// Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·squaredDistance32x32(SB), NOSPLIT, $0-56
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+// func squaredDistance32x32(out []float64, a [][]float32, b [][]float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·squaredDistance32x32(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000020
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+by32:
+	CMPQ        R8, $0x00000020
+	JL          after32
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VSUBPS      Y5, Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     32(CX), Y5
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(DI), Y5
 	VSUBPS      Y5, Y4, Y4
 	VFMADD231PS Y4, Y4, Y1
-	PREFETCHT0  1088(AX)
-	VMOVUPS     64(AX), Y4
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y5
+	PREFETCHT0  1088(BX)
+	VMOVUPS     64(BX), Y4
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y5
 	VSUBPS      Y5, Y4, Y4
 	VFMADD231PS Y4, Y4, Y2
-	VMOVUPS     96(AX), Y4
-	VMOVUPS     96(CX), Y5
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(DI), Y5
 	VSUBPS      Y5, Y4, Y4
 	VFMADD231PS Y4, Y4, Y3
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000020, DX
-	JMP         by4
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000020, R8
+	JMP         by32
 
-after4:
-by1:
-	CMPQ        DX, $0x00000008
-	JL          after1
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+after32:
+by8:
+	CMPQ        R8, $0x00000008
+	JL          after8
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VSUBPS      Y5, Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, DX
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JMP         by8
+
+after8:
+by1:
+	CMPQ        R8, $0x00000001
+	JL          after1
+	VMOVSS      (BX), X6
+	VMOVSS      (DI), X7
+	VSUBPS      Y7, Y6, Y6
+	VFMADD231PS Y6, Y6, Y0
+	ADDQ        $0x00000004, BX
+	ADDQ        $0x00000004, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VCVTPS2PD    X0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	ADDQ         $0x08, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, sum+48(FP)
 	RET
 
-// func squaredDistance32x64(a []float32, b []float64) (sum float64)
-// Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·squaredDistance32x64(SB), NOSPLIT, $0-56
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+// func squaredDistance32x64(out []float64, a [][]float32, b [][]float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·squaredDistance32x64(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000010
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VCVTPS2PD   (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+by16:
+	CMPQ        R8, $0x00000010
+	JL          after16
+	PREFETCHT0  1024(BX)
+	VCVTPS2PD   (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
-	VCVTPS2PD   16(AX), Y4
-	VMOVUPS     32(CX), Y5
+	VCVTPS2PD   16(BX), Y4
+	VMOVUPS     32(DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y1
-	VCVTPS2PD   32(AX), Y4
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y5
+	VCVTPS2PD   32(BX), Y4
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y2
-	VCVTPS2PD   48(AX), Y4
-	VMOVUPS     96(CX), Y5
+	VCVTPS2PD   48(BX), Y4
+	VMOVUPS     96(DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y3
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000040, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	JMP         by16
+
+after16:
+by4:
+	CMPQ        R8, $0x00000004
+	JL          after4
+	PREFETCHT0  1024(BX)
+	VCVTPS2PD   (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
+	VSUBPD      Y5, Y4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $0x00000010, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
 	JMP         by4
 
 after4:
 by1:
-	CMPQ        DX, $0x00000004
+	CMPQ        R8, $0x00000001
 	JL          after1
-	PREFETCHT0  1024(AX)
-	VCVTPS2PD   (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
-	VSUBPD      Y5, Y4, Y4
+	VMOVSS      (BX), X4
+	VCVTPS2PD   X4, Y4
+	VMOVSD      (DI), X6
+	VSUBPD      Y6, Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
-	ADDQ        $0x00000010, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
+	ADDQ        $0x00000004, BX
+	ADDQ        $0x00000008, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	ADDQ         $0x08, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, sum+48(FP)
 	RET
 
-// func squaredDistance64x64(a []float64, b []float64) (sum float64)
-// Requires: AVX, FMA3, MMX+, SSE2
-TEXT ·squaredDistance64x64(SB), NOSPLIT, $0-56
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+// func squaredDistance64x64(out []float64, a [][]float64, b [][]float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·squaredDistance64x64(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000010
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+by16:
+	CMPQ        R8, $0x00000010
+	JL          after16
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     32(CX), Y5
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y1
-	PREFETCHT0  1088(AX)
-	VMOVUPS     64(AX), Y4
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y5
+	PREFETCHT0  1088(BX)
+	VMOVUPS     64(BX), Y4
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y2
-	VMOVUPS     96(AX), Y4
-	VMOVUPS     96(CX), Y5
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(DI), Y5
 	VSUBPD      Y5, Y4, Y4
 	VFMADD231PD Y4, Y4, Y3
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	JMP         by16
+
+after16:
+by4:
+	CMPQ        R8, $0x00000004
+	JL          after4
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y4
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y5
+	VSUBPD      Y5, Y4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
 	JMP         by4
 
 after4:
 by1:
-	CMPQ        DX, $0x00000004
+	CMPQ        R8, $0x00000001
 	JL          after1
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y4
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y5
-	VSUBPD      Y5, Y4, Y4
-	VFMADD231PD Y4, Y4, Y0
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
+	VMOVSD      (BX), X6
+	VMOVSD      (DI), X7
+	VSUBPD      Y7, Y6, Y6
+	VFMADD231PD Y6, Y6, Y0
+	ADDQ        $0x00000008, BX
+	ADDQ        $0x00000008, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	ADDQ         $0x08, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, sum+48(FP)
 	RET
 
-// func products32x32(a []float32, b []float32) (ab float64, aa float64, bb float64)
-// Requires: AVX, FMA3, MMX+, SSE2
+// func products32x32(out [][3]float64, a [][]float32, b [][]float32)
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·products32x32(SB), NOSPLIT, $0-72
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000020
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y12
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y13
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+
+by32:
+	CMPQ        R8, $0x00000020
+	JL          after32
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y12
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y13, Y13, Y2
-	VMOVUPS     32(AX), Y12
-	VMOVUPS     32(CX), Y13
+	VMOVUPS     32(BX), Y12
+	VMOVUPS     32(DI), Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y12, Y12, Y4
 	VFMADD231PS Y13, Y13, Y5
-	PREFETCHT0  1088(AX)
-	VMOVUPS     64(AX), Y12
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y13
+	PREFETCHT0  1088(BX)
+	VMOVUPS     64(BX), Y12
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y13
 	VFMADD231PS Y12, Y13, Y6
 	VFMADD231PS Y12, Y12, Y7
 	VFMADD231PS Y13, Y13, Y8
-	VMOVUPS     96(AX), Y12
-	VMOVUPS     96(CX), Y13
+	VMOVUPS     96(BX), Y12
+	VMOVUPS     96(DI), Y13
 	VFMADD231PS Y12, Y13, Y9
 	VFMADD231PS Y12, Y12, Y10
 	VFMADD231PS Y13, Y13, Y11
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000020, DX
-	JMP         by4
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000020, R8
+	JMP         by32
 
-after4:
-by1:
-	CMPQ        DX, $0x00000008
-	JL          after1
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y12
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y13
+after32:
+by8:
+	CMPQ        R8, $0x00000008
+	JL          after8
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y12
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y13, Y13, Y2
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, DX
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JMP         by8
+
+after8:
+by1:
+	CMPQ        R8, $0x00000001
+	JL          after1
+	VMOVSS      (BX), X14
+	VMOVSS      (DI), X15
+	VFMADD231PS Y14, Y15, Y0
+	VFMADD231PS Y14, Y14, Y1
+	VFMADD231PS Y15, Y15, Y2
+	ADDQ        $0x00000004, BX
+	ADDQ        $0x00000004, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPS       Y3, Y0, Y0
 	VADDPS       Y6, Y0, Y0
-	VADDPS       Y9, Y0, Y0
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y11, Y5, Y5
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y5, Y2, Y2
 	VEXTRACTF128 $0x01, Y0, X3
 	VADDPS       X3, X0, X0
 	VCVTPS2PD    X0, Y0
 	VEXTRACTF128 $0x01, Y0, X3
 	VADDPD       X3, X0, X0
 	VHADDPD      X0, X0, X0
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y10, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X3
-	VADDPS       X3, X1, X1
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
 	VCVTPS2PD    X1, Y1
-	VEXTRACTF128 $0x01, Y1, X3
-	VADDPD       X3, X1, X1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
 	VHADDPD      X1, X1, X1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y11, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	VADDPS       X3, X2, X2
+	VMOVSD       X1, 8(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
 	VCVTPS2PD    X2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	VADDPD       X3, X2, X2
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
 	VHADDPD      X2, X2, X2
+	VMOVSD       X2, 16(AX)
+	ADDQ         $0x18, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, ab+48(FP)
-	MOVSD        X1, aa+56(FP)
-	MOVSD        X2, bb+64(FP)
 	RET
 
-// func products32x64(a []float32, b []float64) (ab float64, aa float64, bb float64)
-// Requires: AVX, FMA3, MMX+, SSE2
+// func products32x64(out [][3]float64, a [][]float32, b [][]float64)
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·products32x64(SB), NOSPLIT, $0-72
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000010
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VCVTPS2PD   (AX), Y12
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y13
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+
+by16:
+	CMPQ        R8, $0x00000010
+	JL          after16
+	PREFETCHT0  1024(BX)
+	VCVTPS2PD   (BX), Y12
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y13
 	VFMADD231PD Y12, Y13, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y13, Y13, Y2
-	VCVTPS2PD   16(AX), Y12
-	VMOVUPS     32(CX), Y13
+	VCVTPS2PD   16(BX), Y12
+	VMOVUPS     32(DI), Y13
 	VFMADD231PD Y12, Y13, Y3
 	VFMADD231PD Y12, Y12, Y4
 	VFMADD231PD Y13, Y13, Y5
-	VCVTPS2PD   32(AX), Y12
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y13
+	VCVTPS2PD   32(BX), Y12
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y13
 	VFMADD231PD Y12, Y13, Y6
 	VFMADD231PD Y12, Y12, Y7
 	VFMADD231PD Y13, Y13, Y8
-	VCVTPS2PD   48(AX), Y12
-	VMOVUPS     96(CX), Y13
+	VCVTPS2PD   48(BX), Y12
+	VMOVUPS     96(DI), Y13
 	VFMADD231PD Y12, Y13, Y9
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y13, Y13, Y11
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000040, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	JMP         by16
+
+after16:
+by4:
+	CMPQ        R8, $0x00000004
+	JL          after4
+	PREFETCHT0  1024(BX)
+	VCVTPS2PD   (BX), Y12
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y13
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y13, Y13, Y2
+	ADDQ        $0x00000010, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
 	JMP         by4
 
 after4:
 by1:
-	CMPQ        DX, $0x00000004
+	CMPQ        R8, $0x00000001
 	JL          after1
-	PREFETCHT0  1024(AX)
-	VCVTPS2PD   (AX), Y12
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y13
-	VFMADD231PD Y12, Y13, Y0
+	VMOVSS      (BX), X12
+	VCVTPS2PD   X12, Y12
+	VMOVSD      (DI), X14
+	VFMADD231PD Y12, Y14, Y0
 	VFMADD231PD Y12, Y12, Y1
-	VFMADD231PD Y13, Y13, Y2
-	ADDQ        $0x00000010, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
+	VFMADD231PD Y14, Y14, Y2
+	ADDQ        $0x00000004, BX
+	ADDQ        $0x00000008, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPD       Y3, Y0, Y0
 	VADDPD       Y6, Y0, Y0
-	VADDPD       Y9, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VADDPD       Y3, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y5, Y2, Y2
 	VEXTRACTF128 $0x01, Y0, X3
 	VADDPD       X3, X0, X0
 	VHADDPD      X0, X0, X0
-	VADDPD       Y4, Y1, Y1
-	VADDPD       Y7, Y1, Y1
-	VADDPD       Y10, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X3
-	VADDPD       X3, X1, X1
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
 	VHADDPD      X1, X1, X1
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y11, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	VADDPD       X3, X2, X2
+	VMOVSD       X1, 8(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
 	VHADDPD      X2, X2, X2
+	VMOVSD       X2, 16(AX)
+	ADDQ         $0x18, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, ab+48(FP)
-	MOVSD        X1, aa+56(FP)
-	MOVSD        X2, bb+64(FP)
 	RET
 
-// func products64x64(a []float64, b []float64) (ab float64, aa float64, bb float64)
-// Requires: AVX, FMA3, MMX+, SSE2
+// func products64x64(out [][3]float64, a [][]float64, b [][]float64)
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·products64x64(SB), NOSPLIT, $0-72
-	MOVQ   a_base+0(FP), AX
-	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
+	MOVQ    out_base+0(FP), AX
+	MOVQ    out_len+8(FP), CX
+	MOVQ    a_len+32(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    b_len+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), SI
 
-by4:
-	CMPQ        DX, $0x00000010
-	JL          after4
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y12
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y13
+nextRow:
+	DECQ    CX
+	JL      done
+	MOVQ    8(DX), R8
+	CMPQ    R8, 8(SI)
+	CMOVQGT 8(SI), R8
+	MOVQ    (DX), BX
+	ADDQ    $0x18, DX
+	MOVQ    (SI), DI
+	ADDQ    $0x18, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+
+by16:
+	CMPQ        R8, $0x00000010
+	JL          after16
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y12
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y13
 	VFMADD231PD Y12, Y13, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y13, Y13, Y2
-	VMOVUPS     32(AX), Y12
-	VMOVUPS     32(CX), Y13
+	VMOVUPS     32(BX), Y12
+	VMOVUPS     32(DI), Y13
 	VFMADD231PD Y12, Y13, Y3
 	VFMADD231PD Y12, Y12, Y4
 	VFMADD231PD Y13, Y13, Y5
-	PREFETCHT0  1088(AX)
-	VMOVUPS     64(AX), Y12
-	PREFETCHT0  1088(CX)
-	VMOVUPS     64(CX), Y13
+	PREFETCHT0  1088(BX)
+	VMOVUPS     64(BX), Y12
+	PREFETCHT0  1088(DI)
+	VMOVUPS     64(DI), Y13
 	VFMADD231PD Y12, Y13, Y6
 	VFMADD231PD Y12, Y12, Y7
 	VFMADD231PD Y13, Y13, Y8
-	VMOVUPS     96(AX), Y12
-	VMOVUPS     96(CX), Y13
+	VMOVUPS     96(BX), Y12
+	VMOVUPS     96(DI), Y13
 	VFMADD231PD Y12, Y13, Y9
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y13, Y13, Y11
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	JMP         by16
+
+after16:
+by4:
+	CMPQ        R8, $0x00000004
+	JL          after4
+	PREFETCHT0  1024(BX)
+	VMOVUPS     (BX), Y12
+	PREFETCHT0  1024(DI)
+	VMOVUPS     (DI), Y13
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y13, Y13, Y2
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
 	JMP         by4
 
 after4:
 by1:
-	CMPQ        DX, $0x00000004
+	CMPQ        R8, $0x00000001
 	JL          after1
-	PREFETCHT0  1024(AX)
-	VMOVUPS     (AX), Y12
-	PREFETCHT0  1024(CX)
-	VMOVUPS     (CX), Y13
-	VFMADD231PD Y12, Y13, Y0
-	VFMADD231PD Y12, Y12, Y1
-	VFMADD231PD Y13, Y13, Y2
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
+	VMOVSD      (BX), X14
+	VMOVSD      (DI), X15
+	VFMADD231PD Y14, Y15, Y0
+	VFMADD231PD Y14, Y14, Y1
+	VFMADD231PD Y15, Y15, Y2
+	ADDQ        $0x00000008, BX
+	ADDQ        $0x00000008, DI
+	SUBQ        $0x00000001, R8
 	JMP         by1
 
 after1:
-	VADDPD       Y3, Y0, Y0
 	VADDPD       Y6, Y0, Y0
-	VADDPD       Y9, Y0, Y0
+	VADDPD       Y7, Y1, Y1
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VADDPD       Y3, Y0, Y0
+	VADDPD       Y4, Y1, Y1
+	VADDPD       Y5, Y2, Y2
 	VEXTRACTF128 $0x01, Y0, X3
 	VADDPD       X3, X0, X0
 	VHADDPD      X0, X0, X0
-	VADDPD       Y4, Y1, Y1
-	VADDPD       Y7, Y1, Y1
-	VADDPD       Y10, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X3
-	VADDPD       X3, X1, X1
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
 	VHADDPD      X1, X1, X1
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y11, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	VADDPD       X3, X2, X2
+	VMOVSD       X1, 8(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
 	VHADDPD      X2, X2, X2
+	VMOVSD       X2, 16(AX)
+	ADDQ         $0x18, AX
+	JMP          nextRow
+
+done:
 	VZEROUPPER
-	MOVSD        X0, ab+48(FP)
-	MOVSD        X1, aa+56(FP)
-	MOVSD        X2, bb+64(FP)
 	RET

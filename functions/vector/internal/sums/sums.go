@@ -1,4 +1,4 @@
-// Package sums adds up products of two vectors of equal length, with AVX2
+// Package sums adds up products of vectors, a batch at a time, with AVX2
 // where the processor has it. Two float32 vectors may be summed in float32.
 package sums
 
@@ -7,20 +7,30 @@ package sums
 // Float is the type of a vector's elements.
 type Float interface{ float32 | float64 }
 
-// Loops holds the sums for one pair of element types. Each of them needs b to
-// be at least as long as a.
+// Loops holds the sums for one pair of element types. Each sets out[i] from the
+// vectors a[i] and b[i], up to the end of the shorter one. All three arguments
+// have the same number of rows.
 type Loops[A, B Float] struct {
-	// Dot sums a[i]*b[i].
-	Dot func(a []A, b []B) float64
-	// SquaredDistance sums the squares of a[i]-b[i].
-	SquaredDistance func(a []A, b []B) float64
-	// Products returns the three dot products of a and b from one pass.
-	Products func(a []A, b []B) (ab, aa, bb float64)
+	// Dot sums the products of the elements.
+	Dot func(out []float64, a [][]A, b [][]B)
+	// SquaredDistance sums the squares of their differences.
+	SquaredDistance func(out []float64, a [][]A, b [][]B)
+	// Products gives a·b, a·a and b·b from one pass.
+	Products func(out [][3]float64, a [][]A, b [][]B)
 }
 
 // Portable returns the loops that run on every processor. They sum in float64.
 func Portable[A, B Float]() Loops[A, B] {
-	return Loops[A, B]{dot[A, B], squaredDistance[A, B], products[A, B]}
+	return Loops[A, B]{eachRow(Dot[A, B]), eachRow(squaredDistance[A, B]), eachRow(products[A, B])}
+}
+
+func eachRow[A, B Float, Sum any](sum func([]A, []B) Sum) func([]Sum, [][]A, [][]B) {
+	return func(out []Sum, a [][]A, b [][]B) {
+		for i := range out {
+			n := min(len(a[i]), len(b[i]))
+			out[i] = sum(a[i][:n], b[i][:n])
+		}
+	}
 }
 
 // The fastest loops that this processor has for each pair of types.
@@ -30,7 +40,8 @@ var (
 	Doubles = Portable[float64, float64]()
 )
 
-func dot[A, B Float](a []A, b []B) float64 {
+// Dot returns the dot product of two vectors of equal length, summed in float64.
+func Dot[A, B Float](a []A, b []B) float64 {
 	var s0, s1, s2, s3 float64
 	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
 		s0 += float64(a[0]) * float64(b[0])
@@ -60,7 +71,8 @@ func squaredDistance[A, B Float](a []A, b []B) float64 {
 
 func square(x float64) float64 { return x * x }
 
-func products[A, B Float](a []A, b []B) (ab, aa, bb float64) {
+func products[A, B Float](a []A, b []B) [3]float64 {
+	var ab, aa, bb float64
 	b = b[:len(a)]
 	for i := range a {
 		x, y := float64(a[i]), float64(b[i])
@@ -68,5 +80,5 @@ func products[A, B Float](a []A, b []B) (ab, aa, bb float64) {
 		aa += x * x
 		bb += y * y
 	}
-	return ab, aa, bb
+	return [3]float64{ab, aa, bb}
 }
