@@ -83,7 +83,7 @@ func (r *fileRun) iteration(ctx context.Context, in scope, loop *testfile.Loop, 
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	names, values := strings.Split(loop.Variable, ","), []string{r.variables.expand(value, nil)}
+	names, values := strings.Split(loop.Variable, ","), []string{r.variables.expand(value, in.loops)}
 	if len(names) > 1 {
 		if values = strings.Split(values[0], ","); len(values) != len(names) {
 			return fmt.Errorf("the item %s needs one value for each of %s", value, loop.Variable)

@@ -17,6 +17,8 @@ const valuesPerBatch = 64 << 10
 // it returns.
 type Result struct {
 	Columns []Column
+	// IsPlan is set for the result of EXPLAIN.
+	IsPlan bool
 	// NestedAsJSON, set before the first call of Next, renders Nested columns as JSON.
 	NestedAsJSON bool
 
@@ -31,7 +33,7 @@ type Result struct {
 }
 
 func (c *Conn) readResult(conn bindings.Connection, native *bindings.Result, read func(*Result) error) error {
-	r := &Result{db: c.db, native: native}
+	r := &Result{db: c.db, native: native, IsPlan: bindings.ResultStatementType(*native) == bindings.StatementTypeExplain}
 	for i := range bindings.ColumnCount(native) {
 		logical := bindings.ColumnLogicalType(native, i)
 		defer bindings.DestroyLogicalType(&logical)
@@ -81,7 +83,7 @@ func (r *Result) castList() string {
 	for i, column := range r.cast {
 		casts[i] = fmt.Sprintf("#%d::VARCHAR", i+1)
 		if r.Columns[column].Kind == Nested {
-			casts[i] = fmt.Sprintf("#%d::JSON", i+1)
+			casts[i] = fmt.Sprintf("to_json(#%d)", i+1)
 		}
 	}
 	return strings.Join(casts, ", ")
