@@ -45,7 +45,7 @@ type Scan[C any] struct {
 type Reader[C any] interface {
 	// Read fills the first n rows of out, whose columns arrive at full batch length
 	// with zero values and die with the call. It ends with io.EOF, which may come
-	// with rows. It may skip the columns that are not Wanted.
+	// with rows. It may skip the columns that are not Wanted, whose values are unspecified.
 	Read(out *C) (n int, err error)
 }
 

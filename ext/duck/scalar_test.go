@@ -150,6 +150,14 @@ func TestStrings(t *testing.T) {
 	}
 }
 
+func TestOverlappingStringsAreCopiedOnce(t *testing.T) {
+	text := strings.Repeat("0123456789", 2_000_000) // 2,048 copies would take 40 GB
+	db := open(t, ext.Func1("tail", func(i int) string { return []string{text[i:], "", text[i : 2*i], "short"}[i%4] }))
+	db.want("SELECT sum(strlen(tail(i))) FROM range(2048) t(i)", "10240003584")
+	db.same("SELECT i, tail(i)[:20] FROM range(24) t(i)",
+		"SELECT i, [s[i + 1:i + 20], '', s[i + 1:2 * i][:20], 'short'][i % 4 + 1] FROM range(24) t(i), (SELECT repeat('0123456789', 9) s)")
+}
+
 func TestInvalidUTF8IsAnError(t *testing.T) {
 	db := open(t,
 		ext.Func1("as_text", func(b []byte) string { return string(b) }),

@@ -34,6 +34,8 @@ var host struct {
 	corruptsAggregates bool
 	// cardinalityInverted: "not exact" is what makes a row count binding.
 	cardinalityInverted bool
+	// lacksEmptyStructs: a struct needs a field.
+	lacksEmptyStructs bool
 	// lastTypeID is the highest type that the C API can make.
 	lastTypeID int
 }
@@ -57,7 +59,7 @@ func setHost(text string, v version) {
 	}
 	host.version, host.batchRows = text, int(C.pt_vector_size())
 	host.constantListItems, host.runsExcludedRows, host.corruptsAggregates = v < 20000, v < 20000, v < 20000
-	host.cardinalityInverted = v < 10506
+	host.cardinalityInverted, host.lacksEmptyStructs = v < 10506, v < 20000
 	switch {
 	case v < 10502:
 		host.lastTypeID = 39

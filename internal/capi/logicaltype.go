@@ -62,14 +62,17 @@ func (l *logicalTypes) create(t *column.Type) C.duckdb_logical_type {
 	case column.Map:
 		return C.pt_create_map_type(l.add(t.Item().Fields[0].Type), l.add(t.Item().Fields[1].Type))
 	case column.Struct, column.Union:
-		types, names := make([]C.duckdb_logical_type, len(t.Fields)), make([]*C.char, len(t.Fields))
+		types, names := make([]C.duckdb_logical_type, len(t.Fields), len(t.Fields)+1), make([]*C.char, len(t.Fields), len(t.Fields)+1)
 		for i, f := range t.Fields {
 			types[i], names[i] = l.add(f.Type), l.names.add(f.Name)
 		}
 		if t.Kind == column.Union {
 			return C.pt_create_union_type(&types[1], &names[1], C.idx_t(len(types)-1))
 		}
-		return C.pt_create_struct_type(&types[0], &names[0], C.idx_t(len(types)))
+		if len(t.Fields) == 0 && host.lacksEmptyStructs {
+			return nil
+		}
+		return C.pt_create_struct_type(unsafe.SliceData(types), unsafe.SliceData(names), C.idx_t(len(types)))
 	}
 	leaf, _ := t.Leaf()
 	made := C.pt_create_logical_type(C.duckdb_type(leaf.ID))

@@ -77,6 +77,9 @@ func (s *sink) Share(c column.Column, owner udf.Retainer) bool {
 	if c.Layout != column.Values || s.t.Size == 0 || !c.Type.SameValues(s.t) {
 		return false
 	}
+	if _, err := c.Conform(s.t, column.Exact, s.memory); err != nil {
+		return false
+	}
 	im := sharedImporter()
 	schema := im.schemas[s.t]
 	if schema == nil {

@@ -57,6 +57,8 @@ type extension struct {
 
 type extensionArray struct{ array.ExtensionArrayBase }
 
+func (a *extensionArray) ValueStr(i int) string { return a.Storage().ValueStr(i) }
+
 func (*extension) ArrayType() reflect.Type { return reflect.TypeFor[extensionArray]() }
 func (e *extension) ExtensionName() string { return e.name }
 func (e *extension) Serialize() string     { return e.metadata }

@@ -153,7 +153,9 @@ func (c *Column) Flat(m *Memory) Column {
 		values := Numbers[bool](m, c.Len)
 		bitpack.Unpack(values, c.Data, c.Offset)
 		return Of(c.Type, BytesOf(values), c.Validity)
-	case Dictionary, RunEnds, UnionCodes:
+	case Dictionary:
+		return c.decodeDictionary(m)
+	case RunEnds, UnionCodes:
 		return c.Take(Sequence(0, c.Len, m), m)
 	}
 	return *c

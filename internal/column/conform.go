@@ -92,6 +92,10 @@ func (c *Column) check(m *Memory) error {
 		return c.checkPrecision()
 	case Time, TimeTZ:
 		return c.checkTimeOfDay()
+	case Timestamp:
+		if t.Engine && t.Unit > Micro {
+			return c.checkCoarseTimestamps()
+		}
 	case Enum:
 		for i := range c.Validity.ValidRows() {
 			if code := unsignedAt(c.Data, c.Width, i); code >= uint64(len(t.Members)) {

@@ -38,9 +38,31 @@ func (c *Column) Spans(m *Memory) []Span {
 	if c.Layout == Spans && !c.Validity.HasNulls() && within(As[Span](c.Data), uint64(c.Children[0].Len)) {
 		return As[Span](c.Data)
 	}
-	spans := As[Span](m.Zeroed(16 * c.Len))
-	for i := range c.Validity.ValidRows() {
-		spans[i] = c.spanAt(i)
+	spans := Numbers[Span](m, c.Len)
+	switch {
+	case c.Layout == Spans:
+		copy(spans, As[Span](c.Data))
+	case c.Layout == Values:
+		for i := range spans {
+			spans[i] = Span{uint64(i * c.Type.Length), uint64(c.Type.Length)}
+		}
+	case c.Layout == Offsets && c.Width == 4 && c.Len > 0:
+		offsets := As[int32](c.Data)
+		for i, end := range offsets[1:] {
+			spans[i] = Span{uint64(offsets[i]), uint64(end - offsets[i])}
+		}
+	default:
+		for i := range c.Validity.ValidRows() {
+			spans[i] = c.spanAt(i)
+		}
+	}
+	for i := range c.Validity.NullRows() {
+		spans[i] = Span{}
+	}
+	if !within(spans, uint64(c.Children[0].Len)) { // an empty list may point anywhere
+		for i := range c.Validity.ValidRows() {
+			spans[i] = c.spanAt(i)
+		}
 	}
 	return spans
 }

@@ -191,7 +191,11 @@ func castExact(c *Column, to *Type, m *Memory) (Column, error) {
 			return Column{}, err
 		}
 	}
-	return Of(to, data, c.Validity), nil
+	cast := Of(to, data, c.Validity)
+	if to.Kind == Decimal && (c.Type.Precision != to.Precision || c.Type.Scale != to.Scale) {
+		return cast, cast.checkPrecision()
+	}
+	return cast, nil
 }
 
 func castToBigNum(c *Column, to *Type, m *Memory) (Column, error) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // SQLLeaf is a DuckDB type that has no parameters.
@@ -83,7 +84,7 @@ func (t *Type) Leaf() (SQLLeaf, bool) {
 
 const (
 	maxDecimalDigits = 38
-	maxArrayLength   = 100_000
+	maxArrayLength   = 99_999
 	maxUnionMembers  = 255
 )
 
@@ -120,7 +121,7 @@ func (t *Type) SQL() (*Type, error) {
 }
 
 func (t *Type) nestedSQL() (*Type, error) {
-	if len(t.Fields) == 0 || t.Kind == Union && (len(t.Fields) == 1 || len(t.Fields) > 1+maxUnionMembers) {
+	if t.Kind == Union && (len(t.Fields) == 1 || len(t.Fields) > 1+maxUnionMembers) {
 		return nil, fmt.Errorf("is %s, which DuckDB cannot hold", t.Describe())
 	}
 	if err := CheckNames(t.Fields); err != nil {
@@ -135,12 +136,17 @@ func (t *Type) nestedSQL() (*Type, error) {
 		if err != nil {
 			return nil, t.Within(i, err)
 		}
-		if strings.ContainsRune(f.Name, 0) || f.Name == "" && (t.Kind == Struct || i > 0) {
+		if !UsableName(f.Name) && (t.Kind == Struct || i > 0) {
 			return nil, fmt.Errorf("is %s, but DuckDB cannot name a field %q", t.Describe(), f.Name)
 		}
 		stored.Fields[i] = Field{f.Name, child}
 	}
 	return stored, nil
+}
+
+// UsableName reports whether DuckDB keeps a name as it is.
+func UsableName(name string) bool {
+	return name != "" && utf8.ValidString(name) && !strings.ContainsRune(name, 0)
 }
 
 // Within says that err concerns child i of t. Messages in this package have no
@@ -184,6 +190,9 @@ func (t *Type) String() string {
 	case Map:
 		return fmt.Sprintf("MAP(%s, %s)", t.Item().Fields[0].Type, t.Item().Fields[1].Type)
 	case Struct:
+		if len(t.Fields) == 0 {
+			return "STRUCT"
+		}
 		return "STRUCT(" + FormatFields(t.Fields) + ")"
 	case Union:
 		return "UNION(" + FormatFields(t.Fields[1:]) + ")"

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"math"
 	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -26,11 +27,7 @@ func (c *Column) Take(rows []int, m *Memory) Column {
 		}
 		return Of(c.Type, values, validity)
 	case c.Type.IsText():
-		values := Make[string](m, len(rows))
-		for i := range validity.ValidRows() {
-			values[i] = c.StringAt(rows[i])
-		}
-		return OfStrings(c.Type, values, validity)
+		return c.takeText(rows, validity, m)
 	case c.Type.Kind == List || c.Type.Kind == Map:
 		spans := As[Span](m.Zeroed(16 * len(rows)))
 		for i := range validity.ValidRows() {
@@ -50,12 +47,60 @@ func (c *Column) Take(rows []int, m *Memory) Column {
 	return OfChildren(c.Type, validity, children)
 }
 
+func (c *Column) takeText(rows []int, validity nulls.Bitmap, m *Memory) Column {
+	values := Make[string](m, len(rows))
+	if c.Layout == Offsets && c.Width == 4 {
+		text, offsets := StringOf(c.Extra), As[int32](c.Data)
+		for i, row := range rows {
+			if row >= 0 {
+				values[i] = text[offsets[row]:offsets[row+1]]
+			}
+		}
+	} else {
+		for i := range validity.ValidRows() {
+			values[i] = c.StringAt(rows[i])
+		}
+	}
+	taken := OfStrings(c.Type, values, validity)
+	taken.Extra = c.Extra
+	return taken
+}
+
+// decodeDictionary is Take for all rows of a dictionary.
+func (c *Column) decodeDictionary(m *Memory) Column {
+	rows := Numbers[int](m, c.Len)
+	switch c.Width {
+	case 1:
+		widenIndices(rows, c.Data)
+	case 2:
+		widenIndices(rows, As[uint16](c.Data))
+	case 4:
+		widenIndices(rows, As[uint32](c.Data))
+	default:
+		widenIndices(rows, As[uint64](c.Data))
+	}
+	for i := range c.Validity.NullRows() {
+		rows[i] = -1
+	}
+	return c.Children[0].Take(rows, m)
+}
+
+// widenIndices keeps an index that is too large from looking like the -1 of a NULL.
+func widenIndices[T uint8 | uint16 | uint32 | uint64](rows []int, indices []T) {
+	for i, index := range indices {
+		rows[i] = int(min(uint64(index), math.MaxInt32<<16))
+	}
+}
+
 // dropNulls returns rows with -1 for each NULL, which it also marks in validity.
 func (c *Column) dropNulls(rows []int, validity *nulls.Bitmap, m *Memory) []int {
-	kept, copied := rows, false
+	kept, copied, source := rows, false, c.Validity
+	size := Sized(c.Len)
 	for i, row := range rows {
-		if row >= 0 && !c.Validity.IsNull(row) {
-			continue
+		if row >= 0 {
+			if _ = size[row]; !source.IsNull(row) {
+				continue
+			}
 		}
 		validity.SetNull(i)
 		if row >= 0 {
@@ -79,7 +124,7 @@ func (c *Column) valueRows(rows []int, m *Memory) []int {
 			mapped[i] = -1
 		case c.Layout == Dictionary:
 			mapped[i] = int(unsignedAt(c.Data, c.Width, row))
-			_ = Sized(c.Children[0].Len)[mapped[i]]
+			_ = Sized(c.Children[0].Len)[mapped[i]] // not negative
 		default:
 			if row += c.Offset; row < start || row >= end {
 				run = sort.Search(len(c.Data)/c.Width, func(k int) bool { return int(signedAt(c.Data, c.Width, k)) > row })

@@ -125,7 +125,8 @@ func castPeriod(c *Column, to *Type, m *Memory) (Column, error) {
 		if !ok || !putPeriod(data, to, i, period{p.months, p.days, ticks}) {
 			value := fmt.Sprintf("%d months %d days %d %s", p.months, p.days, p.ticks, c.Type.Unit)
 			if to.Kind == Duration {
-				return Column{}, fmt.Errorf("holds %s, which is no whole duration in %s; use an interval type", value, to.Unit)
+				return Column{}, fmt.Errorf("holds %s, which a duration in %s, such as Go's time.Duration, cannot hold; "+
+					"use adapt.Interval or arrow.Duration", value, to.Unit)
 			}
 			return Column{}, misfit(value, to)
 		}
@@ -148,6 +149,17 @@ func (c *Column) checkTimeOfDay() error {
 		}
 		if v < 0 || v > int64(Day/unit) {
 			return misfit(fmt.Sprint(v, " ", unit), c.Type)
+		}
+	}
+	return nil
+}
+
+// checkCoarseTimestamps refuses those that DuckDB cannot convert to microseconds, as it does to print them.
+func (c *Column) checkCoarseTimestamps() error {
+	ticks, limit := As[int64](c.Data), math.MaxInt64/int64(c.Type.Unit/Micro)
+	for i := range c.Validity.ValidRows() {
+		if v := ticks[i]; (v > limit || v < -limit) && v != math.MaxInt64 && v != -math.MaxInt64 {
+			return misfit(fmt.Sprint(v, " ", c.Type.Unit), c.Type)
 		}
 	}
 	return nil

@@ -202,8 +202,8 @@ func CheckNames(fields []Field) error {
 	return nil
 }
 
-// SameValues reports whether the bytes of a value of leaf type t mean the same in other.
+// SameValues reports whether the bytes of each value of leaf type t mean the same in other.
 func (t *Type) SameValues(other *Type) bool {
-	return t == other || t.Kind == other.Kind && t.Size == other.Size && t.Unit == other.Unit && t.Scale == other.Scale &&
+	return t == other || t.Kind == other.Kind && t.Size == other.Size && t.Unit == other.Unit && t.Scale == other.Scale && t.Precision <= other.Precision &&
 		(t.Kind != UUID || t.Engine == other.Engine) && slices.Equal(t.Members, other.Members)
 }

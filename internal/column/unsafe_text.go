@@ -1,8 +1,10 @@
 package column
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -116,6 +118,38 @@ func CopyStrings(values []string, m *Memory) []byte {
 	return block
 }
 
+// copyOnce is CopyStrings that copies bytes only once where long strings overlap, as
+// those of a constant or a dictionary do, so that the block is no larger than its sources.
+func copyOnce(values []string, m *Memory) []byte {
+	const worthSorting = 256 // bytes a row
+	total := 0
+	for _, s := range values {
+		total += len(s)
+	}
+	if total <= worthSorting*len(values) {
+		return CopyStrings(values, m)
+	}
+	start := func(i int) uintptr { return offsetIn(nil, values[i]) }
+	order := Sequence(0, len(values), m)
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(start(a), start(b)) })
+	// Row i begins behind[i] bytes before the end of what has been copied, and adds fresh[i].
+	fresh, behind, end := Numbers[int](m, len(values)), Numbers[int](m, len(values)), uintptr(0)
+	total = 0
+	for _, i := range order {
+		behind[i] = int(max(end, start(i)) - start(i))
+		fresh[i] = max(0, len(values[i])-behind[i])
+		end, total = max(end, start(i)+uintptr(len(values[i]))), total+fresh[i]
+	}
+	block, at := m.Bytes(total), 0
+	for _, i := range order {
+		if s := values[i]; s != "" {
+			copy(block[at:], s[len(s)-fresh[i]:])
+			values[i], at = StringOf(block[at-behind[i]:][:len(s)]), at+fresh[i]
+		}
+	}
+	return block
+}
+
 // offsetIn returns where s begins in block. It is past the end if s lies elsewhere.
 func offsetIn(block []byte, s string) uintptr {
 	return uintptr(unsafe.Pointer(unsafe.StringData(s))) - uintptr(unsafe.Pointer(unsafe.SliceData(block)))
@@ -132,14 +166,15 @@ func (c *Column) Pack(m *Memory) Column {
 	if !ok {
 		values = Make[string](m, c.Len)
 		c.FillStrings(values)
-		block = CopyStrings(values, m)
+		block = copyOnce(values, m)
 	}
 	packed := OfStrings(c.Type, values, c.Validity)
 	packed.Layout, packed.Extra = Packed, block
 	return packed
 }
 
-// enclosing returns the part of block that holds all values, if they fill at least half of it.
+// enclosing returns the part of block that holds all values, unless copying it whole
+// would cost more than copying them one by one.
 func enclosing(block []byte, values []string) ([]byte, bool) {
 	lo, hi, total := uintptr(len(block)), uintptr(0), uintptr(0)
 	for _, s := range values {
@@ -155,7 +190,7 @@ func enclosing(block []byte, values []string) ([]byte, bool) {
 	if total == 0 {
 		return nil, true
 	}
-	if hi > uintptr(len(block)) || hi-lo > 2*total {
+	if hi > uintptr(len(block)) || hi-lo > 2*total+64*uintptr(len(values)) {
 		return nil, false
 	}
 	return block[lo:hi], true

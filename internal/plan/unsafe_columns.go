@@ -242,8 +242,15 @@ func (r Ref) Blank(n int, storage []byte, stored *column.Type, m *column.Memory)
 	}
 }
 
-// SetUnwanted tells the writer of a column that nobody will read it.
-func (r Ref) SetUnwanted() { r.EachState(func(s *State) { s.Unwanted = true }) }
+// Discard is Blank for a column that nobody will read. Numbers are not cleared.
+func (r Ref) Discard(n int, m *column.Memory) {
+	if r.form == vector && r.value.shape == plain && r.Type.Kind != column.Bool {
+		*r.head(), *r.bitmap() = sliceHeader{unsafe.Pointer(unsafe.SliceData(m.Bytes(n * int(r.value.size)))), n, n}, m.Bitmap(n)
+	} else {
+		r.Blank(n, nil, nil, m)
+	}
+	r.EachState(func(s *State) { s.Unwanted = true })
+}
 
 // Encode describes the first rows of r as a column, which points into it. It has
 // as many rows as mask, and does not read those that are NULL there. target is

@@ -100,6 +100,8 @@ func (d *Decoder) view(n *Node, c *column.Column) (data []byte, ok bool, err err
 		// Under one of DuckDB's NULLs, a BOOLEAN may be neither 0 nor 1.
 		cast, err := d.cast(n, c, n.storageFor(c.Type))
 		return cast.Data, true, err
+	case n.shape == fixedBlob && c.Type.Kind == column.Blob && c.Layout == column.Values && c.Width == int(n.size):
+		return c.Data, true, nil
 	case n.shape == array && n.elem.shape == plain && c.Type.Kind == column.Array:
 		items, err := d.elements(n, c)
 		if err != nil {

@@ -27,6 +27,14 @@ func (d *Decoder) slices(n *Node, c *column.Column, dst cells) error {
 	if !c.Type.IsSequence() {
 		return mismatch(n, c)
 	}
+	if !d.Copy && c.Len > 1 && c.Layout == column.Spans && c.IsConstant() { // one conversion serves all rows
+		first := c.Slice(0, 1, d.Memory)
+		err := d.slices(n, &first, dst)
+		for i := 1; i < c.Len; i++ {
+			*(*sliceHeader)(dst.at(i)) = *(*sliceHeader)(dst.base)
+		}
+		return err
+	}
 	var spans []column.Span
 	var block cells
 	if items := &c.Children[0]; !d.Copy && n.elem.sharesItems(items) {

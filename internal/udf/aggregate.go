@@ -24,6 +24,8 @@ type Aggregator interface {
 	Combine(from, into []Slot, m *column.Memory) error
 	// Finalize writes the result of each slot to b.Out, from row at on.
 	Finalize(slots []Slot, b *Batch, at int) error
+	// State returns the *S of a slot, for exttest.
+	State(slot Slot) any
 	// Close frees the states whose slots were never destroyed.
 	Close()
 }

@@ -204,6 +204,9 @@ func newArrowRows(schema *arrow.Schema) (*arrowRows, error) {
 		if stored[i].Type, err = f.Type.SQL(); err == nil && f.Type.Contains(isAny) {
 			err = errors.New("is ANY, which only an argument can be")
 		}
+		if f.Name != "" && !column.UsableName(f.Name) { // DuckDB makes up a name for an empty one
+			err = errors.New("has a name that holds a NUL or is not UTF-8")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("column %q %w", f.Name, err)
 		}

@@ -53,7 +53,7 @@ func signal(c chan struct{}) {
 }
 
 // produce returns io.EOF only at the true end.
-func (fd *feed) produce(open func() (array.RecordReader, error)) (err error) {
+func (fd *feed) produce(open func() (array.RecordReader, error)) error {
 	reader, err := open()
 	if err == nil && reader == nil {
 		err = errNoReader
@@ -61,7 +61,13 @@ func (fd *feed) produce(open func() (array.RecordReader, error)) (err error) {
 	if err != nil {
 		return errors.Join(err) // never io.EOF itself
 	}
-	defer reader.Release()
+	// Not deferred: after a panic in Next, Arrow's readers would release their last batch twice.
+	err = fd.drain(reader)
+	reader.Release()
+	return err
+}
+
+func (fd *feed) drain(reader array.RecordReader) error {
 	for fd.ctx.Err() == nil && reader.Next() {
 		for full := fd.push(reader.RecordBatch()); full; full = fd.push(nil) {
 			select {

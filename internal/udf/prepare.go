@@ -14,6 +14,8 @@ import (
 const (
 	maxPrepared      = 1024
 	maxPreparedBytes = 16 << 20
+	// uncachedBatches is how long a thread does without the cache after one batch has overrun it.
+	uncachedBatches = 64
 )
 
 // preparedCache compiles each argument once for all threads. It starts afresh when it is full.
@@ -24,10 +26,11 @@ type preparedCache[P, C any] struct {
 	bytes   int
 }
 
-func (c *preparedCache[P, C]) get(key string, argument *P) (C, error) {
+func (c *preparedCache[P, C]) get(key string, argument *P, misses *int) (C, error) {
 	c.mutex.Lock()
 	entry, ok := c.entries[key]
 	if !ok {
+		*misses++
 		if c.bytes += len(key); c.entries == nil || len(c.entries) >= maxPrepared || c.bytes > maxPreparedBytes {
 			c.entries, c.bytes = map[string]func() (C, error){}, len(key)
 		}
@@ -49,6 +52,7 @@ func DefinePrepared[P, C, A, R any](f *Function, compile func(P) (C, error), run
 	cache := &preparedCache[P, C]{compile: compile}
 	return defineScalar(f, Rows, func() (func(*Batch) error, Kernel[preparedArgs[A, P], adapt.Vec[R]]) {
 		var keys []string // of the second argument: one for each row, or one for all
+		uncached := 0
 		identify := func(b *Batch) error {
 			arg := &b.Args[1]
 			if arg.IsConstant() {
@@ -69,10 +73,16 @@ func DefinePrepared[P, C, A, R any](f *Function, compile func(P) (C, error), run
 		}
 		return identify, func(in *preparedArgs[A, P], out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
 			var compiled C
-			last := -1
+			last, misses := -1, 0
+			uncached = max(0, uncached-1)
 			for i := range rows.ValidRows() {
 				if k := min(i, len(keys)-1); last < 0 || k != last && keys[k] != keys[last] {
-					if compiled, err = cache.get(keys[k], &in.P.Values[k]); err != nil {
+					if uncached > 0 && len(keys) > 1 {
+						compiled, err = compile(in.P.Values[k])
+					} else if compiled, err = cache.get(keys[k], &in.P.Values[k], &misses); misses > maxPrepared {
+						uncached = uncachedBatches
+					}
+					if err != nil {
 						return f.ArgumentError(1, fmt.Errorf("is not usable: %w", err))
 					}
 					last = k

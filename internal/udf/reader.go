@@ -93,8 +93,7 @@ func (p *framePart[C]) read(out *Output) (int, error) {
 		if k := slices.Index(p.wanted, i); k >= 0 {
 			p.ref.Member(i).Blank(out.Capacity, out.Sinks[k].Storage(out.Capacity), out.Sinks[k].Type(), out.Memory)
 		} else {
-			p.ref.Member(i).Blank(out.Capacity, nil, nil, out.Memory)
-			p.ref.Member(i).SetUnwanted()
+			p.ref.Member(i).Discard(out.Capacity, out.Memory)
 		}
 	}
 	p.rows = 0

@@ -100,6 +100,8 @@ func (s *store[S]) SlotSize() int {
 
 func (s *store[S]) Close() { heapStores.Delete(s.id) }
 
+func (s *store[S]) State(slot Slot) any { return s.peek(slot) }
+
 func inUse[S any](slot Slot) *bool {
 	state := (*S)(unsafe.Pointer(slot))
 	return (*bool)(unsafe.Add(unsafe.Pointer(slot), unsafe.Sizeof(*state)))
