@@ -239,6 +239,27 @@ func TestFaultInLastBatchFailsTheQuery(t *testing.T) {
 	}
 }
 
+func TestValuesThatDuckDBCannotHold(t *testing.T) {
+	db := openDB(t)
+	for _, dt := range []arrow.DataType{
+		&arrow.TimestampType{Unit: arrow.Second}, &arrow.Decimal64Type{Precision: 18}, arrow.PrimitiveTypes.Date64,
+		arrow.FixedWidthTypes.Duration_ns, arrow.FixedWidthTypes.Time64us,
+	} {
+		huge := array.MakeFromData(array.NewData(dt, 1, ipc.Sequence(1<<62, 1).Data().Buffers(), nil, 0, 0))
+		path := writeFile(t, ipc.PlainFile.Encode(t, ipc.Batch(huge)))
+		_, err := queryValues(db, "SELECT a::VARCHAR FROM read_ipc(?)", path)
+		wantError(t, err, path, `column "a"`, "does not fit")
+	}
+}
+
+// A batch of these rows would take 20 GB if each had its own copy of the value.
+func TestRowsShareLongDictionaryValue(t *testing.T) {
+	const rows, length = 2048, 10_000_000
+	column := ipc.Encoded(t, "["+strings.Repeat("0,", rows-1)+"0]", ipc.Strings(t, `["`+strings.Repeat("x", length)+`"]`))
+	path := writeFile(t, ipc.ZSTDStream.Encode(t, ipc.Batch(column)))
+	wantValues(t, openDB(t), number(rows*length), "SELECT sum(strlen(a))::BIGINT FROM read_ipc(?)", path)
+}
+
 func TestAccessRulesBindEveryExecution(t *testing.T) {
 	for _, batches := range [][]arrow.RecordBatch{{ipc.Batch(ipc.Sequence(0, 3))}, {ipc.Batch(ipc.Sequence(0, 0))}} {
 		db, data := openDB(t), ipc.PlainFile.Encode(t, batches...)

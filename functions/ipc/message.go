@@ -114,8 +114,9 @@ type batchHeader struct {
 const pairSize = 16
 
 func (m message) batchHeader() (batchHeader, error) {
-	batch, ok := m.header, true
+	batch := m.header
 	if m.kind == arrowipc.MessageDictionaryBatch {
+		var ok bool
 		if batch, ok = m.header.child(dictionaryBatch); !ok {
 			return batchHeader{}, damaged("the dictionary at byte %d has no values", m.offset)
 		}

@@ -122,6 +122,24 @@ func TestDictionaryDeltasAndReplacements(t *testing.T) {
 	}
 }
 
+func TestDeltasOfEveryLayout(t *testing.T) {
+	for _, values := range SampleColumns(t) {
+		id := values.DataType().ID()
+		if id == arrow.DICTIONARY || id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW {
+			continue // arrow-go cannot write these
+		}
+		t.Run(values.DataType().Name(), func(t *testing.T) {
+			first, grown := Encoded(t, `[0]`, array.NewSlice(values, 0, 1)), Encoded(t, `[2, 1, 0]`, values)
+			data := DeltaStream.Encode(t, Batch(first), Batch(grown))
+			if arrow.IsUnion(id) {
+				wantRefusal(t, readAll(t, data, ignoreBatch), "deltas cannot be joined")
+				return
+			}
+			wantColumn(t, data, 0, slices.Concat(corpus.ArrowValues(first), corpus.ArrowValues(grown)))
+		})
+	}
+}
+
 func TestDeltasAreJoinedOnce(t *testing.T) {
 	const deltas = 200
 	values := Sequence(0, deltas)
