@@ -4,6 +4,7 @@ package loadable
 
 import (
 	"github.com/pintail-go/pintail/ext"
+	_ "github.com/pintail-go/pintail/ext/loadable/internal/signals" // acts as the library is loaded
 	"github.com/pintail-go/pintail/internal/capi"
 	"github.com/pintail-go/pintail/internal/udf"
 )

@@ -2,6 +2,7 @@
 package builder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,7 @@ func compile(ctx context.Context, tool gotool.Tool, name string, packages []goPa
 		if message := err.Error(); strings.Contains(message, entryFile) && strings.Contains(message, ".Defs") {
 			return nil, fmt.Errorf("each package must export exactly `%s`:\n%w", defsSignature, err)
 		}
-		return nil, fmt.Errorf("the build failed:\n%w", err)
+		return nil, fmt.Errorf("the build failed in %s:\n%w", cmp.Or(tool.Dir, "this directory"), err)
 	}
 	return os.ReadFile(library)
 }

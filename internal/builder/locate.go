@@ -17,6 +17,10 @@ import (
 // modules are joined by a workspace in scratch.
 func locate(ctx context.Context, args []string, scratch string) (gotool.Tool, []string, error) {
 	tool := gotool.Tool{Env: []string{"CGO_ENABLED=1"}}
+	here, err := gotool.Tool{}.Settings(ctx)
+	if err != nil {
+		return tool, nil, err
+	}
 	patterns := make([]string, len(args))
 	var modules, workspaces []string
 	for i, arg := range args {
@@ -38,7 +42,8 @@ func locate(ctx context.Context, args []string, scratch string) (gotool.Tool, []
 		if settings.InWorkspace() {
 			workspaces = append(workspaces, settings.GOWORK)
 		}
-		if i == 0 {
+		// Where it can, the go command stays here, so that the paths in its messages are right.
+		if i == 0 && settings != here {
 			tool.Dir = dir
 		}
 		patterns[i] = pattern
@@ -50,7 +55,7 @@ func locate(ctx context.Context, args []string, scratch string) (gotool.Tool, []
 		return tool, patterns, nil
 	}
 	tool.Env = append(tool.Env, "GOWORK="+filepath.Join(scratch, "go.work"))
-	_, err := tool.Run(ctx, append([]string{"work", "init"}, modules...)...)
+	_, err = tool.Run(ctx, append([]string{"work", "init"}, modules...)...)
 	return tool, patterns, err
 }
 

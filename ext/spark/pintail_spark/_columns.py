@@ -89,9 +89,9 @@ def _conform(array: pa.Array, target: pa.DataType, path: str) -> pa.Array:
         return pa.ListArray.from_arrays(lists.offsets, values, target, mask=lists.is_null())
     if types.is_interval(source) and types.is_duration(target):
         return _durations(array, path)
-    if types.is_timestamp(target) and _is_instant(source) != _is_instant(target):
-        wanted = "TIMESTAMPTZ" if _is_instant(target) else "TIMESTAMP"
-        raise TypeError(f"column {path} is {source}; cast it to {wanted} in the SQL")
+    if _is_instant(source) != _is_instant(target):  # Arrow would not use the session's time zone.
+        wanted = "TIMESTAMPTZ" if _is_instant(target) else "the schema's type"
+        raise TypeError(f"column {path} is {source}, not {target}; cast it to {wanted} in the SQL")
     try:
         return array.cast(target)
     except pa.ArrowException as error:

@@ -1,3 +1,7 @@
+// A Go runtime stops a busy goroutine by sending SIGURG to its thread. Each runtime that starts
+// takes that signal over and, unlike a fault, never passes it on. An earlier runtime, of another
+// extension or of a host written in Go, would then wait for every loop to end by itself before each
+// garbage collection.
 #include <signal.h>
 #include <stddef.h>
 
