@@ -100,7 +100,7 @@ func (o *sqlOptions) write(out io.Writer, result *sqltext.Result) error {
 		return sqlformat.CSV(out, result, o.null)
 	case o.format == "json":
 		return sqlformat.JSON(out, result)
-	case result.IsPlan:
+	case sqlformat.IsPlan(result):
 		return sqlformat.Plan(out, result)
 	}
 	return sqlformat.Box(out, result, o.null)

@@ -131,6 +131,11 @@ func (b *box) rows(rows *cells) {
 	}
 }
 
+// IsPlan reports whether result has the columns of EXPLAIN.
+func IsPlan(result *sqltext.Result) bool {
+	return slices.Equal(result.Columns, []sqltext.Column{{Name: "explain_key"}, {Name: "explain_value"}})
+}
+
 // Plan writes the result of EXPLAIN, whose last column is already drawn.
 func Plan(out io.Writer, result *sqltext.Result) error {
 	return writeChunks(result, func(text []byte, chunk sqltext.Chunk) []byte {

@@ -17,8 +17,6 @@ const valuesPerBatch = 64 << 10
 // it returns.
 type Result struct {
 	Columns []Column
-	// IsPlan is set for the result of EXPLAIN.
-	IsPlan bool
 	// NestedAsJSON, set before the first call of Next, renders Nested columns as JSON.
 	NestedAsJSON bool
 
@@ -33,7 +31,7 @@ type Result struct {
 }
 
 func (c *Conn) readResult(conn bindings.Connection, native *bindings.Result, read func(*Result) error) error {
-	r := &Result{db: c.db, native: native, IsPlan: bindings.ResultStatementType(*native) == bindings.StatementTypeExplain}
+	r := &Result{db: c.db, native: native}
 	for i := range bindings.ColumnCount(native) {
 		logical := bindings.ColumnLogicalType(native, i)
 		defer bindings.DestroyLogicalType(&logical)
