@@ -20,6 +20,9 @@ type Registration struct {
 	Queries Queries
 	// TryTwins adds try_NAME for each scalar that SQL's TRY rejects on some host, if the name is free.
 	TryTwins bool
+	// NamesAreFree skips listing the database's functions, which is most of the time
+	// taken. It is for new databases like one that has accepted the same definitions.
+	NamesAreFree bool
 }
 
 // registering makes the check for a name and its registration one step.
@@ -31,9 +34,12 @@ func (c Conn) Register(r Registration) error {
 	sets, problems := udf.CompileAll(r.Specs)
 	registering.Lock()
 	defer registering.Unlock()
-	taken, err := c.functionNames()
-	if err != nil {
-		return errors.Join(problems, err)
+	taken := map[string]bool{}
+	if !r.NamesAreFree {
+		var err error
+		if taken, err = c.functionNames(); err != nil {
+			return errors.Join(problems, err)
+		}
 	}
 	for _, set := range sets {
 		name := strings.ToLower(set[0].Name)
