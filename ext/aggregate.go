@@ -19,6 +19,8 @@ import (
 //
 // Every host also gets list_NAME, a scalar that aggregates a list. DuckDB below 2.0
 // gets only that, since it corrupts the states of aggregates from extensions.
+//
+//go:noinline
 func Aggregate[S, A, R any](name string, add func(*S, A), merge func(into, from *S), result func(*S) R) Def {
 	return rowAggregate(name, add != nil, merge, result, func(states []*S, in *args1[A], rows nulls.Bitmap) error {
 		a := in.A.Values
@@ -30,6 +32,8 @@ func Aggregate[S, A, R any](name string, add func(*S, A), merge func(into, from 
 }
 
 // Aggregate2 is [Aggregate] with two arguments.
+//
+//go:noinline
 func Aggregate2[S, A, B, R any](name string, add func(*S, A, B), merge func(into, from *S), result func(*S) R) Def {
 	return rowAggregate(name, add != nil, merge, result, func(states []*S, in *args2[A, B], rows nulls.Bitmap) error {
 		a, b := in.A.Values, in.B.Values
@@ -41,6 +45,8 @@ func Aggregate2[S, A, B, R any](name string, add func(*S, A, B), merge func(into
 }
 
 // Aggregate3 is [Aggregate] with three arguments.
+//
+//go:noinline
 func Aggregate3[S, A, B, C, R any](name string, add func(*S, A, B, C), merge func(into, from *S), result func(*S) R) Def {
 	return rowAggregate(name, add != nil, merge, result, func(states []*S, in *args3[A, B, C], rows nulls.Bitmap) error {
 		a, b, c := in.A.Values, in.B.Values, in.C.Values

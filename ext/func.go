@@ -7,6 +7,7 @@ import (
 )
 
 // Each arity has its own loop, with and without an error, so that a row costs one call.
+// They are noinline because Go does not inline the iterator into a closure that was itself inlined.
 
 type (
 	args1[A any]    struct{ A adapt.Vec[A] }
@@ -33,6 +34,8 @@ func rowFunc[In, R any](name string, hasCode bool, loop udf.Kernel[In, adapt.Vec
 
 // Func0 defines a row function of no arguments. Unless it is [Def.Volatile], it
 // may run only once.
+//
+//go:noinline
 func Func0[R any](name string, fn func() R) Def {
 	return rowFunc(name, fn != nil, func(_ *struct{}, out *adapt.Vec[R], rows nulls.Bitmap) error {
 		r := out.Values
@@ -46,6 +49,8 @@ func Func0[R any](name string, fn func() R) Def {
 // Func1 defines a row function of one argument. A row whose argument is NULL gives
 // NULL without a call, unless A is a sql.Null, a pointer or any. A result of such a
 // type can be NULL.
+//
+//go:noinline
 func Func1[A, R any](name string, fn func(A) R) Def {
 	return rowFunc(name, fn != nil, func(in *args1[A], out *adapt.Vec[R], rows nulls.Bitmap) error {
 		a, r := in.A.Values, out.Values
@@ -57,6 +62,8 @@ func Func1[A, R any](name string, fn func(A) R) Def {
 }
 
 // Func2 is [Func1] with two arguments.
+//
+//go:noinline
 func Func2[A, B, R any](name string, fn func(A, B) R) Def {
 	return rowFunc(name, fn != nil, func(in *args2[A, B], out *adapt.Vec[R], rows nulls.Bitmap) error {
 		a, b, r := in.A.Values, in.B.Values, out.Values
@@ -68,6 +75,8 @@ func Func2[A, B, R any](name string, fn func(A, B) R) Def {
 }
 
 // Func3 is [Func1] with three arguments.
+//
+//go:noinline
 func Func3[A, B, C, R any](name string, fn func(A, B, C) R) Def {
 	return rowFunc(name, fn != nil, func(in *args3[A, B, C], out *adapt.Vec[R], rows nulls.Bitmap) error {
 		a, b, c, r := in.A.Values, in.B.Values, in.C.Values, out.Values
@@ -79,6 +88,8 @@ func Func3[A, B, C, R any](name string, fn func(A, B, C) R) Def {
 }
 
 // Func4 is [Func1] with four arguments.
+//
+//go:noinline
 func Func4[A, B, C, D, R any](name string, fn func(A, B, C, D) R) Def {
 	return rowFunc(name, fn != nil, func(in *args4[A, B, C, D], out *adapt.Vec[R], rows nulls.Bitmap) error {
 		a, b, c, d, r := in.A.Values, in.B.Values, in.C.Values, in.D.Values, out.Values
@@ -90,6 +101,8 @@ func Func4[A, B, C, D, R any](name string, fn func(A, B, C, D) R) Def {
 }
 
 // Try0 is [Func0] for a function whose error fails the query.
+//
+//go:noinline
 func Try0[R any](name string, fn func() (R, error)) Def {
 	return rowFunc(name, fn != nil, func(_ *struct{}, out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
 		r := out.Values
@@ -103,6 +116,8 @@ func Try0[R any](name string, fn func() (R, error)) Def {
 }
 
 // Try1 is [Func1] for a function whose error fails the query.
+//
+//go:noinline
 func Try1[A, R any](name string, fn func(A) (R, error)) Def {
 	return rowFunc(name, fn != nil, func(in *args1[A], out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
 		a, r := in.A.Values, out.Values
@@ -116,6 +131,8 @@ func Try1[A, R any](name string, fn func(A) (R, error)) Def {
 }
 
 // Try2 is [Func2] for a function whose error fails the query.
+//
+//go:noinline
 func Try2[A, B, R any](name string, fn func(A, B) (R, error)) Def {
 	return rowFunc(name, fn != nil, func(in *args2[A, B], out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
 		a, b, r := in.A.Values, in.B.Values, out.Values
@@ -129,6 +146,8 @@ func Try2[A, B, R any](name string, fn func(A, B) (R, error)) Def {
 }
 
 // Try3 is [Func3] for a function whose error fails the query.
+//
+//go:noinline
 func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) Def {
 	return rowFunc(name, fn != nil, func(in *args3[A, B, C], out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
 		a, b, c, r := in.A.Values, in.B.Values, in.C.Values, out.Values
@@ -142,6 +161,8 @@ func Try3[A, B, C, R any](name string, fn func(A, B, C) (R, error)) Def {
 }
 
 // Try4 is [Func4] for a function whose error fails the query.
+//
+//go:noinline
 func Try4[A, B, C, D, R any](name string, fn func(A, B, C, D) (R, error)) Def {
 	return rowFunc(name, fn != nil, func(in *args4[A, B, C, D], out *adapt.Vec[R], rows nulls.Bitmap) (err error) {
 		a, b, c, d, r := in.A.Values, in.B.Values, in.C.Values, in.D.Values, out.Values

@@ -137,7 +137,7 @@ func TestArrowKernelThatKeepsItsBatch(t *testing.T) {
 				kept = append(kept, record)
 			}
 			return firstColumn(record)
-		}).Volatile()
+		})
 	}
 	db := open(t, keeping("always", 0), keeping("later", 3))
 	db.want("SELECT count(always(i)) FROM range(10000) t(i)", "10000")
@@ -146,7 +146,7 @@ func TestArrowKernelThatKeepsItsBatch(t *testing.T) {
 			t.Errorf("kept batch %d of %d now starts with %d", i, len(kept), first)
 		}
 	}
-	db.fails("SELECT count(later(i)) FROM range(10000) t(i)", "later: kept its record batch")
+	db.fails("SELECT count(later(nullif(i % 9, 0))) FROM range(10000) t(i)", "later: kept its record batch")
 }
 
 func TestOneKernelRunsOnDuckDBAndOnArrow(t *testing.T) {

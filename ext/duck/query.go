@@ -99,9 +99,10 @@ func withResult(ctx context.Context, q Querier, query string, args []any, stream
 			return err
 		}
 		if streamed {
-			defer conn.EndQuery()
+			defer conn.CloseStream(result)
+		} else {
+			defer result.Close()
 		}
-		defer result.Close()
 		if err := column.CheckNames(result.Row.Fields); err != nil {
 			return fmt.Errorf("duck: the result %w with AS", err)
 		}

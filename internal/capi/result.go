@@ -20,9 +20,13 @@ func ConnAt(handle unsafe.Pointer) Conn { return Conn{C.duckdb_connection(handle
 // Interrupt asks the running query to stop. It may be called from any goroutine.
 func (c Conn) Interrupt() { C.pt_interrupt(c.handle) }
 
-// EndQuery makes DuckDB let go of a streamed query that was not read to its end,
-// which it otherwise does only when the next one starts.
-func (c Conn) EndQuery() { _ = c.exec("SELECT 1") }
+// CloseStream closes a streamed result. If it was not read to its end, DuckDB
+// lets go of the query only when the next one starts, so this starts one.
+func (c Conn) CloseStream(r *Result) {
+	if r.Close(); !r.ended {
+		_ = c.exec("SELECT 1")
+	}
+}
 
 // ID returns the number that [Queries] knows the connection by.
 func (c Conn) ID() uint64 {

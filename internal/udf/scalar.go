@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
@@ -72,8 +73,10 @@ func (f *Function) forgivingNulls(call Scalar) Scalar {
 			return call(b)
 		}
 		// A volatile kernel must not see a row twice, so it never sees a NULL.
-		if !f.Volatile && quietly(call, b) {
-			return nil
+		if !f.Volatile {
+			if err := quietly(call, b); err == nil || errors.Is(err, errKept) {
+				return err
+			}
 		}
 		if rows.NullCount() == b.Len {
 			return b.Out.Write(column.Nulls(b.Out.Type(), b.Len, b.Memory), 0)
@@ -84,10 +87,16 @@ func (f *Function) forgivingNulls(call Scalar) Scalar {
 	}
 }
 
-// quietly reports whether a call succeeds.
-func quietly(call Scalar, b *Batch) (ok bool) {
-	defer func() { _ = recover() }()
-	return call(b) == nil
+var errPanicked = errors.New("panicked")
+
+// quietly makes a call whose panic is not worth a report.
+func quietly(call Scalar, b *Batch) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errPanicked
+		}
+	}()
+	return call(b)
 }
 
 // spreadingSink puts consecutive results at the valid rows, and NULL between them.
