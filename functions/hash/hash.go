@@ -13,7 +13,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/sha512"
-	"encoding/binary"
+	"encoding/hex"
 	"hash"
 
 	"github.com/zeebo/xxh3"
@@ -90,17 +90,6 @@ func hmacKernel(in *keyedMessages, out *adapt.Vec[string]) error {
 	return nil
 }
 
-// setHex writes straight into the result, eight digits at a time; encoding/hex
-// would add a sixth to the cost of hashing a short row.
 func setHex(out *adapt.Vec[string], i int, digest []byte) {
-	const eachByte = 0x0101010101010101
-	text := adapt.MakeBytes(out, i, 2*len(digest))
-	for ; len(digest) >= 4; digest, text = digest[4:], text[8:] {
-		digits := uint64(binary.BigEndian.Uint32(digest))
-		digits = (digits<<16 | digits) & 0x0000FFFF0000FFFF
-		digits = (digits<<8 | digits) & 0x00FF00FF00FF00FF
-		digits = (digits<<4 | digits) & 0x0F0F0F0F0F0F0F0F
-		aboveNine := (digits + 6*eachByte) >> 4 & eachByte
-		binary.BigEndian.PutUint64(text, digits+'0'*eachByte+aboveNine*('a'-'0'-10))
-	}
+	hex.Encode(adapt.MakeBytes(out, i, hex.EncodedLen(len(digest))), digest)
 }
