@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Arrow kernels as a user of arrow-go writes them, with nothing of Pintail's.
+
+var xySchema = arrow.NewSchema([]arrow.Field{
+	{Name: "x", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
+	{Name: "y", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
+}, nil)
+
+func linearRecord(batch arrow.RecordBatch) (arrow.Array, error) {
+	z := make([]float64, batch.NumRows())
+	x, y := doubles(batch.Column(0))[:len(z)], doubles(batch.Column(1))[:len(z)]
+	for i := range z {
+		z[i] = linear(x[i], y[i])
+	}
+	return resultOf(batch, arrow.PrimitiveTypes.Float64, arrow.GetBytes(z)), nil
+}
+
+func doubles(column arrow.Array) []float64 { return column.(*array.Float64).Float64Values() }
+
+// resultOf makes an array of the buffers that is NULL wherever a column of the batch is.
+func resultOf(batch arrow.RecordBatch, dataType arrow.DataType, buffers ...[]byte) arrow.Array {
+	n := batch.NumRows()
+	all, nullCount := make([]*memory.Buffer, 1, 3), 0
+	for _, column := range batch.Columns() {
+		if column.NullN() == 0 {
+			continue
+		}
+		if all[0] == nil {
+			all[0], nullCount = memory.NewBufferBytes(make([]byte, bitutil.BytesForBits(n))), array.UnknownNullCount
+			memory.Set(all[0].Bytes(), 0xff)
+		}
+		bitutil.BitmapAnd(all[0].Bytes(), column.NullBitmapBytes(), 0, int64(column.Data().Offset()), all[0].Bytes(), 0, n)
+	}
+	for _, buffer := range buffers {
+		all = append(all, memory.NewBufferBytes(buffer))
+	}
+	data := array.NewData(dataType, int(n), all, nil, nullCount, 0)
+	defer data.Release()
+	return array.MakeFromData(data)
+}

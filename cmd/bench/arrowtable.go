@@ -1,0 +1,195 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow/memory/mallocator"
+
+	"github.com/pintail-go/pintail/cmd/bench/internal/peer"
+	"github.com/pintail-go/pintail/ext"
+	"github.com/pintail-go/pintail/ext/duck"
+)
+
+const usualBatchRows = 65_536
+
+func arrowTableCases() []benchCase {
+	twenty := columnsOf(20)
+	twenty.size.atMost = 2_000_000
+	// RegisterView ignores the projection, so only the leading columns give it right answers.
+	const two = "sum(c0), sum(c1)"
+	cases := []benchCase{
+		arrowTableCase("arrow-table/whole", batchesOf(numbers, "i, x", usualBatchRows), "sum(i), sum(x)"),
+		arrowTableCase("arrow-table/2-of-20", batchesOf(twenty, "*", usualBatchRows), two),
+		arrowTableCase("arrow-table/small-batches", batchesOf(numbers, "i, x", 256), "sum(i), sum(x)"),
+	}
+	for i, times := range []float64{1, 2, 2} {
+		cases[i].rivals[0] = cases[i].rivals[0].with(speedup(times))
+	}
+	for _, codec := range []struct {
+		suffix, headline string
+		options          []ipc.Option
+	}{{"", "Arrow file, 2 of 20 columns", nil}, {"-lz4", "", []ipc.Option{ipc.WithLZ4()}}, {"-zstd", "", []ipc.Option{ipc.WithZstd()}}} {
+		file := batchesOf(twenty, "*", usualBatchRows).file("twenty"+codec.suffix+".arrows", codec.options...)
+		cases = append(cases, benchCase{
+			name: "read_ipc/2-of-20" + codec.suffix, headline: codec.headline, size: twenty.size,
+			ours: readIPC(file, two), check: twenty.query(two),
+			rivals: []rival{fromGo("arrow-go + RegisterView", viewOfFile(file, two)).with(speedup(2))},
+		})
+	}
+	return cases
+}
+
+// A batchSet is some columns of a source as Arrow record batches.
+type batchSet struct {
+	source
+	columns   string
+	batchRows int
+}
+
+func batchesOf(s source, columns string, batchRows int) batchSet {
+	return batchSet{s, columns, batchRows}
+}
+
+// load builds the batches, each with buffers of its own, from mem.
+func (b batchSet) load(l *lab, mem memory.Allocator) ([]arrow.RecordBatch, error) {
+	if err := l.provide(b.needs...); err != nil {
+		return nil, err
+	}
+	reader, err := duck.Records(l.ctx, l.conn, l.expand(b.selecting(b.columns)))
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Release()
+	var batches, pending []arrow.RecordBatch
+	rows := int64(0)
+	flush := func() {
+		batch, joinErr := join(pending, rows, mem)
+		releaseAll(pending)
+		batches, pending, rows, err = append(batches, batch), nil, 0, errors.Join(err, joinErr)
+	}
+	for reader.Next() {
+		piece := reader.RecordBatch()
+		for start := int64(0); start < piece.NumRows(); {
+			n := min(piece.NumRows()-start, int64(b.batchRows)-rows)
+			pending = append(pending, piece.NewSlice(start, start+n))
+			if start, rows = start+n, rows+n; rows == int64(b.batchRows) {
+				flush()
+			}
+		}
+	}
+	if rows > 0 {
+		flush()
+	}
+	return batches, errors.Join(err, reader.Err())
+}
+
+func join(pieces []arrow.RecordBatch, rows int64, mem memory.Allocator) (arrow.RecordBatch, error) {
+	var columns []arrow.Array
+	defer func() { releaseAll(columns) }()
+	for c := range int(pieces[0].NumCols()) {
+		var parts []arrow.Array
+		for _, piece := range pieces {
+			parts = append(parts, piece.Column(c))
+		}
+		column, err := array.Concatenate(parts, mem)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	return array.NewRecordBatch(pieces[0].Schema(), columns, rows), nil
+}
+
+// arrowTableCase aggregates over batches in memory.
+func arrowTableCase(name string, b batchSet, aggregates string) benchCase {
+	tableName := strings.NewReplacer("/", "_", "-", "_").Replace(name)
+	registered := need{tableName, func(l *lab) error {
+		batches, err := b.load(l, memory.DefaultAllocator)
+		if err != nil {
+			return err
+		}
+		defer releaseAll(batches)
+		return duck.Register(l.ctx, l.db, ext.ArrowTable(tableName, batches...))
+	}}
+	view := func(l *lab) (work, error) {
+		if !peer.HasArrow {
+			return work{}, peer.ErrNoArrow
+		}
+		batches, err := b.load(l, mallocator.NewMallocator()) // RegisterView asks for C memory
+		if err != nil {
+			return work{}, err
+		}
+		l.onClose(func() { releaseAll(batches) })
+		return work{run: func() (any, error) {
+			reader, err := array.NewRecordReader(batches[0].Schema(), batches)
+			if err != nil {
+				return nil, err
+			}
+			return throughView(l, reader, aggregates)
+		}}, nil
+	}
+	return benchCase{
+		name: name, size: b.size, ours: query("SELECT "+aggregates+" FROM "+tableName+"()", registered),
+		check:  b.query(aggregates),
+		rivals: []rival{fromGo("RegisterView", view), floor("a DuckDB table", b.query(aggregates))},
+	}
+}
+
+// throughView aggregates over a reader and releases it. A view can be read once,
+// so registering it is part of each query.
+func throughView(l *lab, reader array.RecordReader, aggregates string) (any, error) {
+	defer reader.Release()
+	release, err := peer.View(l.conn, "arrow_view", reader)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return l.firstRow("SELECT " + aggregates + " FROM arrow_view")
+}
+
+// file is the batches as an IPC stream in the lab's folder.
+func (b batchSet) file(name string, options ...ipc.Option) need {
+	return need{name, func(l *lab) error {
+		batches, err := b.load(l, memory.DefaultAllocator)
+		if err != nil {
+			return err
+		}
+		defer releaseAll(batches)
+		file, err := os.Create(filepath.Join(l.dir, name))
+		if err != nil {
+			return err
+		}
+		writer := ipc.NewWriter(file, append([]ipc.Option{ipc.WithSchema(batches[0].Schema())}, options...)...)
+		for _, batch := range batches {
+			err = errors.Join(err, writer.Write(batch))
+		}
+		return errors.Join(err, writer.Close(), file.Close())
+	}}
+}
+
+func readIPC(file need, aggregates string) way {
+	return query(fmt.Sprintf("SELECT %s FROM read_ipc('$dir/%s')", aggregates, file.name), file, shipped)
+}
+
+func viewOfFile(file need, aggregates string) way {
+	return using([]need{file}, func(l *lab) (any, error) {
+		stream, err := os.Open(filepath.Join(l.dir, file.name))
+		if err != nil {
+			return nil, err
+		}
+		defer stream.Close()
+		reader, err := ipc.NewReader(stream, ipc.WithAllocator(mallocator.NewMallocator()))
+		if err != nil {
+			return nil, err
+		}
+		return throughView(l, reader, aggregates)
+	})
+}
