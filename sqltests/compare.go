@@ -21,17 +21,18 @@ const (
 
 // compare checks t against what a query expects. expand replaces the file's variables.
 func (t table) compare(expected testfile.Expectation, expand func(string) string) error {
-	if len(expected.Types) != len(t.columns) {
-		return &Failure{
-			Message: fmt.Sprintf("wrong column count: expected %d, got %d", len(expected.Types), len(t.columns)),
-			Diff:    diffRows(expected.Lines, t.rows()),
-		}
-	}
+	// A hash counts the values itself, and DuckDB's files do not keep its letters right.
 	if isHash(expected.Lines) {
 		if hash := t.hash(); hash != expected.Lines[0] {
 			return &Failure{Message: "wrong result hash", Diff: diffRows(expected.Lines, []string{hash})}
 		}
 		return nil
+	}
+	if len(expected.Types) != len(t.columns) {
+		return &Failure{
+			Message: fmt.Sprintf("wrong column count: expected %d, got %d", len(expected.Types), len(t.columns)),
+			Diff:    diffRows(expected.Lines, t.rows()),
+		}
 	}
 	values, err := t.valuesIn(expected.Lines)
 	if err != nil {

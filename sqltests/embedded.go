@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
@@ -14,19 +17,26 @@ import (
 
 // Embedded returns the engine that is linked into this program. It registers defs in every
 // database that it opens.
-func Embedded(defs ...ext.Def) Engine { return embedded{defs} }
+func Embedded(defs ...ext.Def) Engine { return &embedded{defs: defs} }
 
-type embedded struct{ defs []ext.Def }
+type embedded struct {
+	defs         []ext.Def
+	namesAreFree atomic.Bool // one database has taken defs, so the next need not look for clashes
+}
 
-func (e embedded) Open(ctx context.Context, path string, settings map[string]string) (Database, error) {
+func (e *embedded) Open(ctx context.Context, path string, settings map[string]string) (Database, error) {
 	db, err := sqltext.Open(path, settings)
 	if err != nil {
 		return nil, err
 	}
-	if len(e.defs) > 0 {
-		if err := duck.Register(ctx, db.DB, e.defs...); err != nil {
-			return nil, errors.Join(err, db.Close())
-		}
+	if e.namesAreFree.Load() {
+		err = db.RegisterUnchecked(ctx, e.defs)
+	} else if len(e.defs) > 0 {
+		err = duck.Register(ctx, db.DB, e.defs...)
+		e.namesAreFree.Store(err == nil)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return embeddedDatabase{db}, nil
 }
@@ -46,28 +56,45 @@ func (d embeddedDatabase) Connect(ctx context.Context) (Conn, error) {
 type embeddedConn struct{ *sqltext.Conn }
 
 func (c embeddedConn) Exec(ctx context.Context, sql string) error {
-	return asSQLError(ctx, c.Run(ctx, sql, nil))
+	return c.run(ctx, sql, nil)
+}
+
+// generating is held while dbgen or dsdgen runs. They keep their state in globals, so two at once
+// crash the process even in different databases.
+var generating sync.Mutex
+
+func (c embeddedConn) run(ctx context.Context, sql string, read func(*sqltext.Result) error) error {
+	if lower := strings.ToLower(sql); strings.Contains(lower, "dbgen") || strings.Contains(lower, "dsdgen") {
+		generating.Lock()
+		defer generating.Unlock()
+	}
+	err := c.Run(ctx, sql, read)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return SQLError(err.Error())
 }
 
 func (c embeddedConn) Query(ctx context.Context, sql string) (*Result, error) {
 	result := &Result{}
-	err := c.Run(ctx, sql, func(rows *sqltext.Result) error {
-		for _, column := range rows.Columns {
-			result.Columns = append(result.Columns, column.Kind)
+	return result, c.run(ctx, sql, result.read)
+}
+
+func (r *Result) read(rows *sqltext.Result) error {
+	for _, column := range rows.Columns {
+		r.Columns = append(r.Columns, column.Kind)
+	}
+	for {
+		batch, err := rows.Next()
+		if err == nil {
+			r.Values, err = appendValues(r.Values, batch)
 		}
-		for {
-			batch, err := rows.Next()
-			if err == nil {
-				result.Values, err = appendValues(result.Values, batch)
-			}
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
-	})
-	return result, asSQLError(ctx, err)
+	}
 }
 
 // appendValues closes batch after copying its text, into one block for each chunk.
@@ -94,11 +121,4 @@ func appendValues(values []string, batch *sqltext.Batch) ([]string, error) {
 		}
 	}
 	return values, err
-}
-
-func asSQLError(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	return SQLError(err.Error())
 }

@@ -46,7 +46,7 @@ func (r *fileRun) checkQuery(ctx context.Context, in scope, record *testfile.Rec
 	forms := tablesOf(result, query, r.file.SQLite)
 	actual := forms[0]
 	if query.Label != "" {
-		if err := r.checkLabel(record, query.Label, actual); err != nil || len(query.Expected) == 0 {
+		if err := r.checkLabel(record, query.Label, actual); err != nil || !actual.isDescribedBy(query.Expected) {
 			return err
 		}
 	}
@@ -66,6 +66,13 @@ func (r *fileRun) checkQuery(ctx context.Context, in scope, record *testfile.Rec
 	}
 	written := testfile.Expectation{Types: query.Types, Lines: query.Expected}
 	return r.verify(in, record, written, check, func() testfile.Expectation { return r.expectationFor(actual, written, expand) })
+}
+
+// isDescribedBy reports whether the lines under a labelled query are a result to compare with.
+// DuckDB's runner never reads them, so some of its files have a stray word there.
+func (t table) isDescribedBy(lines []string) bool {
+	_, err := t.valuesIn(lines)
+	return len(lines) > 0 && (err == nil || len(lines) > 1 || isHash(lines) || strings.HasPrefix(lines[0], filePrefix))
 }
 
 func (r *fileRun) checkLabel(record *testfile.Record, label string, actual table) error {

@@ -123,7 +123,7 @@ func (r Runner) run(ctx context.Context, outcome *Outcome) error {
 		}
 		outcome.Updated = len(changes)
 	}
-	if err == nil && !run.checked.Load() {
+	if err == nil && !run.checked.Load() && len(file.Records)+len(file.Disabled) > 0 {
 		return skip(cmp.Or(firstKey(file.Disabled), "no statement or query ran"))
 	}
 	return err

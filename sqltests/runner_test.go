@@ -53,7 +53,7 @@ func TestDialect(t *testing.T) {
 	sqltests.Runner{Engine: plain.Engine, Strict: true}.Test(t, "testdata/*.test")
 }
 
-// wrongFiles must fail on every engine, with these messages.
+// wrongFiles must fail with these messages.
 var wrongFiles = map[string]string{
 	"query I\nSELECT 1\n----\n2":                                    "wrong value in row 1, column 1",
 	"query I\nSELECT 9007199254740993\n----\n9007199254740992":      "wrong value",
@@ -68,6 +68,7 @@ var wrongFiles = map[string]string{
 	"query I\nSELECT 1, 2\n----\n1\t2":                              "wrong column count: expected 1, got 2",
 	"query II\nSELECT 1, 2\n----\n1 2":                              "put tabs between",
 	"query I nosort x\nSELECT 1\n\nquery I nosort x\nSELECT 2":      "label x on line 1",
+	"query I nosort x\nSELECT 1\n----\n2":                           "expected 2, got 1",
 	"statement ok\nSELEC 1":                                         "the statement failed: Parser Error",
 	"statement error\nSELECT 1\n----\n":                             "should have failed",
 	"statement error\nSELEC 1\n----\nBinder Error":                  "wrong error message",
@@ -77,16 +78,14 @@ var wrongFiles = map[string]string{
 
 const zeroHashValue = "00000000000000000000000000000000"
 
-func testWrongFiles(t *testing.T, runner sqltests.Runner) {
+func TestWrongFilesFail(t *testing.T) {
 	for source, want := range wrongFiles {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			wantFailure(t, runText(t, runner, source), want)
+			wantFailure(t, runText(t, plain, source), want)
 		})
 	}
 }
-
-func TestWrongFilesFail(t *testing.T) { testWrongFiles(t, plain) }
 
 func TestFailureShowsItsPlace(t *testing.T) {
 	outcome := runText(t, plain, "foreach t int\n\nloop i 0 9\n\nquery II\nSELECT {i} // 3, 'x'\n----\n0\tx\n\nendloop\n\nendloop\n")
@@ -104,7 +103,7 @@ func TestSkips(t *testing.T) {
 		"require ram 900TB" + wrong:         "require ram 900TB",
 		"require-env SQLTESTS_NONE" + wrong: "require-env SQLTESTS_NONE",
 		"mode skip broken" + wrong:          "mode skip broken",
-		"":                                  "no statement or query ran",
+		"onlyif loaded" + wrong[1:]:         "no statement or query ran",
 		"set ignore_error_messages a b, boom\n\nstatement ok\nSELECT error('boom')": "ignore_error_messages boom",
 	} {
 		if outcome := runText(t, plain, source); outcome.Skip != want || outcome.Failure != nil {
@@ -168,6 +167,14 @@ func TestOtherFiles(t *testing.T) {
 func TestFunctionsSurviveARestart(t *testing.T) {
 	runner := sqltests.Runner{Engine: sqltests.Embedded(ext.Func1("shout", strings.ToUpper))}
 	wantPass(t, runText(t, runner, "load {TEST_DIR}/a.db\n\nrestart\n\nload {TEST_DIR}/a.db readonly\n\nquery I\nSELECT shout('a')\n----\nA"))
+}
+
+func TestFilesGenerateDataSideBySide(t *testing.T) {
+	const source = "statement ok\nCALL dbgen(sf = 0.01)\n\nquery I\nSELECT sum(l_quantity) FROM lineitem\n----\n1536127"
+	paths := []string{writeFile(t, "a.test", source), writeFile(t, "b.test", source)}
+	for _, outcome := range (sqltests.Runner{Engine: plain.Engine, Jobs: 2}).RunFiles(t.Context(), paths, nil) {
+		wantPass(t, outcome)
+	}
 }
 
 func testTimeout(t *testing.T, runner sqltests.Runner) {

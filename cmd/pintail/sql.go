@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/pintail-go/pintail/ext/duck"
 	"github.com/pintail-go/pintail/functions"
 	"github.com/pintail-go/pintail/internal/sqlformat"
 	"github.com/pintail-go/pintail/internal/sqlsplit"
@@ -73,7 +72,7 @@ func (o *sqlOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if err := duck.Register(ctx, db.DB, functions.Defs()...); err != nil {
+	if err := db.RegisterUnchecked(ctx, functions.Defs()); err != nil {
 		return err
 	}
 	conn, err := db.Connect(ctx)

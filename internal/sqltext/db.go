@@ -27,8 +27,8 @@ type DB struct {
 
 // Open opens the database file at path, or a new database in memory when path is empty.
 func Open(path string, settings map[string]string) (*DB, error) {
-	if strings.ContainsAny(path, "?#") {
-		return nil, fmt.Errorf("cannot open %s: the driver takes no ? or # in a database's path; rename the file", path)
+	if _, err := url.Parse(path); path != ":memory:" && err != nil || strings.ContainsAny(path, "?#") {
+		return nil, fmt.Errorf("cannot open %s: the driver reads a path as a URL, where ?, # and %% have a meaning; rename the file", path)
 	}
 	query := url.Values{}
 	for name, value := range settings {
