@@ -38,7 +38,7 @@ func main() {
 	only := flag.String("only", "load,sql,python,spark", "the suites to run")
 	flag.StringVar(&opts.extension, "extension", "", "a file built from ./functions and ./cmd/bench/hosts/kernels (default: build one)")
 	flag.IntVar(&opts.rows, "rows", 10_000_000, "rows of numbers; there are a fifth as many strings")
-	flag.IntVar(&opts.runs, "runs", 5, "timed runs of each side, after one to warm up")
+	flag.IntVar(&opts.runs, "runs", 5, "timed runs of each side, after warming up")
 	flag.Parse()
 	if err := run(opts, strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "hosts:", err)

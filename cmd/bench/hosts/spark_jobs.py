@@ -67,7 +67,9 @@ def total(df: DataFrame, expression: str) -> object:
 
 
 def main() -> None:
-    suite = Suite.from_stdin(f"spark-{pyspark.__version__}")
+    suite = Suite.from_stdin(
+        f"spark-{pyspark.__version__}", warm_ups=2
+    )  # The JVM is slow to settle.
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings = {
         "spark.driver.host": "127.0.0.1",

@@ -11,6 +11,7 @@ from typing import Any
 @dataclass
 class Suite:
     host: str
+    warm_ups: int
     extension: str
     rows: int
     runs: int
@@ -19,8 +20,8 @@ class Suite:
     comparisons: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
-    def from_stdin(cls, host: str) -> "Suite":
-        return cls(host, **json.load(sys.stdin))
+    def from_stdin(cls, host: str, warm_ups: int = 1) -> "Suite":
+        return cls(host, warm_ups, **json.load(sys.stdin))
 
     def compare(
         self,
@@ -31,7 +32,7 @@ class Suite:
         target: float,
     ) -> None:
         our_times, their_times = [], []
-        for _ in range(self.runs + 1):
+        for _ in range(self.warm_ups + self.runs):
             start = time.perf_counter()
             our_result = ours()
             middle = time.perf_counter()
@@ -40,7 +41,7 @@ class Suite:
             their_times.append(time.perf_counter() - middle)
             if our_result != their_result:
                 sys.exit(f"{work} gives {our_result}, but {rival} gives {their_result}")
-        times = {"ours": our_times[1:], "theirs": their_times[1:]}
+        times = {"ours": our_times[-self.runs :], "theirs": their_times[-self.runs :]}
         row = {"host": self.host, "work": work, "rival": rival, "target": target}
         self.comparisons.append(row | times)
 

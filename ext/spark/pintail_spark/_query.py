@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ import duckdb
 import pyarrow as pa
 
 DEFAULT_BATCH_ROWS = 10_000
+
+# At most one database, by its extension and settings. Opening one costs more than a small task.
+_idle: dict[tuple[Path, tuple[str, ...]], duckdb.DuckDBPyConnection] = {}
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,13 @@ class Query:
 
     def result_schema(self, extension: Path, input_schema: pa.Schema) -> pa.Schema:
         """Bind the query without running it."""
-        with self._connect(extension) as connection:
+        with self._open(extension) as connection:
             connection.register("input", input_schema.empty_table())
             return connection.sql(self.select).limit(0).to_arrow_table().schema
 
     def run(self, extension: Path, partition: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
         """Yield the result, pulling batches from partition as they are needed."""
-        with self._connect(extension) as connection:
+        with self._worker_connection(extension) as connection:
             # Given the reader itself, DuckDB would scan it through pyarrow.dataset, which reads
             # ahead without limit on a thread of its own.
             stream = partition.__arrow_c_stream__()
@@ -56,6 +60,7 @@ class Query:
                 connection.unregister("input")
                 connection.register("stream", stream)
                 connection.execute("CREATE TEMPORARY TABLE input AS FROM stream")
+                connection.unregister("stream")
             with closing(connection.execute(self.select).to_arrow_reader(self.batch_rows)) as rows:
                 yield from rows
 
@@ -65,24 +70,37 @@ class Query:
         scans = sum(name.startswith("ARROW_SCAN") for name in operators)
         return scans > 1 or any(name.startswith("REC_") for name in operators)
 
+    def _open(self, extension: Path) -> duckdb.DuckDBPyConnection:
+        scratch = os.environ.get("SPARK_LOCAL_DIRS", tempfile.gettempdir()).partition(",")[0]
+        config: dict[str, Any] = {
+            "allow_unsigned_extensions": True,
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": os.path.join(scratch, f"pintail-{uuid.uuid4()}"),  # Made on demand.
+            "threads": 1,  # Spark already runs one task per core.
+        }
+        database = duckdb.connect(config=config)
+        load = f"LOAD {_literal(str(extension))}"
+        for statement in ("SET enable_progress_bar = false", load, *self.settings):
+            database.execute(statement)
+        return database
+
     @contextmanager
-    def _connect(self, extension: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Open a private database, so that nothing carries over in a reused worker."""
-        scratch = os.environ.get("SPARK_LOCAL_DIRS", "").partition(",")[0] or None
-        with tempfile.TemporaryDirectory(prefix="pintail-", dir=scratch) as spill:
-            config: dict[str, Any] = {
-                "allow_unsigned_extensions": True,
-                "autoinstall_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": spill,
-                "threads": 1,  # Spark already runs one task per core.
-            }
-            with duckdb.connect(config=config) as connection:
-                connection.execute("SET enable_progress_bar = false")
-                connection.execute(f"LOAD {_literal(str(extension))}")
-                for setting in self.settings:
-                    connection.execute(setting)
-                yield connection
+    def _worker_connection(self, extension: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Lend the database that this worker's last task left, if it was set up alike."""
+        setup = (extension, self.settings)
+        database = _idle.pop(setup, None)
+        _idle.clear()
+        if database is None:
+            database = self._open(extension)
+        try:
+            yield database
+        except BaseException:
+            database.close()
+            raise
+        database.unregister("input")
+        database.execute("DROP TABLE IF EXISTS input")
+        _idle[setup] = database
 
 
 def duckdb_time_zone(zone: str) -> str:

@@ -71,6 +71,18 @@ def test_any_select_sees_the_whole_partition(extension, sql, expected):
     assert only_value(run(extension, sql, Partition(3))) == expected
 
 
+def test_nothing_carries_over_between_tasks(extension):
+    once, twice = "SELECT count(*) FROM input", "SELECT count(*) FROM (FROM input UNION FROM input)"
+    for batches, sql in enumerate([once, twice, twice, once, once], start=1):
+        assert only_value(run(extension, sql, Partition(batches))) == batches * BATCH_ROWS
+    first = "SELECT x FROM input ORDER BY x LIMIT 1"
+    assert only_value(run(extension, f"SET default_order = 'desc'; {first}", Partition(1))) == 9999
+    assert only_value(run(extension, first, Partition(1))) == 0
+    abandoned = run(extension, "FROM input", Partition(100))
+    next(abandoned)
+    assert only_value(run(extension, once, Partition(2))) == 2 * BATCH_ROWS
+
+
 def test_a_sort_beyond_the_memory_limit_spills(extension):
     sql = "SET memory_limit = '40MB'; SELECT x, x + 1, x + 2 FROM input ORDER BY -x"
     assert sum(batch.num_rows for batch in run(extension, sql, Partition(300))) == 3_000_000
