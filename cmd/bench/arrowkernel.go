@@ -46,3 +46,23 @@ func resultOf(batch arrow.RecordBatch, dataType arrow.DataType, buffers ...[]byt
 	defer data.Release()
 	return array.MakeFromData(data)
 }
+
+func upperRecord(batch arrow.RecordBatch) (arrow.Array, error) {
+	texts := batch.Column(0).(*array.String)
+	offsets, data := make([]int32, texts.Len()+1), make([]byte, 0, len(texts.ValueBytes()))
+	for i := range texts.Len() {
+		data = appendUpper(data, texts.Value(i))
+		offsets[i+1] = int32(len(data))
+	}
+	return resultOf(batch, arrow.BinaryTypes.String, arrow.GetBytes(offsets), data), nil
+}
+
+func totalRecord(batch arrow.RecordBatch) (arrow.Array, error) {
+	lists := batch.Column(0).(*array.List)
+	items, sums := doubles(lists.ListValues()), make([]float64, lists.Len())
+	for i := range sums {
+		start, end := lists.ValueOffsets(i)
+		sums[i] = total(items[start:end])
+	}
+	return resultOf(batch, arrow.PrimitiveTypes.Float64, arrow.GetBytes(sums)), nil
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -110,7 +109,7 @@ func join(pieces []arrow.RecordBatch, rows int64, mem memory.Allocator) (arrow.R
 
 // arrowTableCase aggregates over batches in memory.
 func arrowTableCase(name string, b batchSet, aggregates string) benchCase {
-	tableName := strings.NewReplacer("/", "_", "-", "_").Replace(name)
+	tableName := identifier(name)
 	registered := need{tableName, func(l *lab) error {
 		batches, err := b.load(l, memory.DefaultAllocator)
 		if err != nil {

@@ -113,5 +113,6 @@ func noMoreThan(slack float64, text string) target {
 }
 
 func allCases() []benchCase {
-	return slices.Concat(scalarCases(), tableCases(), adaptCases(), fetchCases(), arrowTableCases(), aggregateCases())
+	return slices.Concat(scalarCases(), tableCases(), adaptCases(), fetchCases(), arrowTableCases(), aggregateCases(),
+		shippedCases(), widthCases(), cliCases(), []benchCase{registerCase()}, memoryCases())
 }

@@ -25,6 +25,9 @@ func listOf(length string) string {
 	return "list_transform(range((" + length + ")::BIGINT), lambda j: ((i + j) % 1000) / 8)"
 }
 
+// identifier makes a SQL name of a case's name.
+var identifier = strings.NewReplacer("/", "_", "-", "_", "%", "").Replace
+
 // series joins the copies of a format for 0 to n-1.
 func series(n int, format, separator string) string {
 	parts := make([]string, n)

@@ -55,10 +55,14 @@ func digestOfFrame(frame any) deferred {
 			return nil, err
 		}
 		defer batch.Release()
-		sums := digests{}
-		for i, column := range batch.Columns() {
-			sums[batch.ColumnName(i)] = digest(column)
-		}
-		return sums, nil
+		return digestOfBatch(batch), nil
 	}
+}
+
+func digestOfBatch(batch arrow.RecordBatch) digests {
+	sums := digests{}
+	for i, column := range batch.Columns() {
+		sums[batch.ColumnName(i)] = digest(column)
+	}
+	return sums
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"database/sql"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -146,4 +147,45 @@ func eachRow(l *lab, query string, visit func(*sql.Rows) error) error {
 		}
 	}
 	return rows.Err()
+}
+
+// fetchColumn is for preparing a way's input.
+func fetchColumn[T any](l *lab, s source, expression string) (adapt.Vec[T], error) {
+	if err := l.provide(s.needs...); err != nil {
+		return adapt.Vec[T]{}, err
+	}
+	frame, err := duck.Fetch[oneColumn[T]](l.ctx, l.conn, s.selecting(expression+" AS v"))
+	return frame.V, err
+}
+
+func fetchByName(s source, columns string) way {
+	return using(s.needs, func(l *lab) (any, error) {
+		vecs, err := duck.FetchColumns(l.ctx, l.conn, s.selecting(columns))
+		return deferred(func() (any, error) {
+			sums := digests{}
+			for name, vec := range vecs {
+				column, err := adapt.ToArrow(vec)
+				if err != nil {
+					return nil, err
+				}
+				sums[name] = digest(column)
+				column.Release()
+			}
+			return sums, nil
+		}), err
+	})
+}
+
+// digestOfRecords checks a fetch in a build that leaves its rival out.
+func digestOfRecords(s source, columns string) way {
+	return func(l *lab) (work, error) {
+		return work{run: func() (any, error) {
+			batches, err := batchesOf(s, columns, math.MaxInt).load(l, memory.DefaultAllocator)
+			if err != nil || len(batches) == 0 {
+				return nil, err
+			}
+			defer releaseAll(batches)
+			return digestOfBatch(batches[0]), nil
+		}}, nil
+	}
 }

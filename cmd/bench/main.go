@@ -115,6 +115,15 @@ func (o options) execute(ctx context.Context, cases []benchCase, out io.Writer) 
 	if err := errors.Join(failures, report(out, shown, o.format == "markdown")); err != nil {
 		return err
 	}
+	if o.chart != "" {
+		svg, err := chart(results)
+		if err == nil {
+			err = os.WriteFile(o.chart, []byte(svg), 0o644)
+		}
+		if err != nil {
+			return fmt.Errorf("--chart: %w", err)
+		}
+	}
 	if o.cpuProfile != "" {
 		return profile(ctx, steps, o.profileTime, o.cpuProfile)
 	}

@@ -38,7 +38,7 @@ func scalarCases() []benchCase {
 				scanOfNumbers(input.source),
 			},
 		}, benchCase{
-			name: "scalar/map" + input.suffix, ours: input.mapped("linear_map(x, y)", "z", linearMap),
+			name: "scalar/map" + input.suffix, ours: input.mapped("linear_map(x, y)").sum("z", linearMap),
 			rivals: []rival{versus("the kernel as a scalar", kernel).with(within(2)), byRow, scanOfNumbers(input.source)},
 		})
 	}
@@ -80,10 +80,10 @@ func scanOfNumbers(s source) rival { return floor("the scan", s.query("count(x),
 func scanOfText(s source) rival    { return floor("the scan", s.sum("strlen(s)")) }
 func scanOfLists(s source) rival   { return floor("the scan", s.sum("len(l)")) }
 
-// mapped sums an expression of the rows that a call of a map gives.
-func (s source) mapped(call, expression string, needs ...need) way {
+// mapped is the rows that a call of a map gives.
+func (s source) mapped(call string) source {
 	s.from = "(" + s.selecting("unnest("+call+", max_depth := 2)") + ")"
-	return s.sum(expression, needs...)
+	return s
 }
 
 func peerFunction(name string, scalar *peer.Scalar) need {

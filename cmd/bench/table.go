@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -9,6 +11,7 @@ import (
 	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/cmd/bench/internal/peer"
 	"github.com/pintail-go/pintail/ext"
+	"github.com/pintail-go/pintail/ext/duck"
 )
 
 func tableCases() []benchCase {
@@ -84,3 +87,43 @@ var (
 		}))
 	}}
 )
+
+type oneColumn[T any] struct{ V adapt.Vec[T] }
+
+func (c *oneColumn[T]) length() int { return c.V.Len() }
+
+// tableWidth serves a column of a source from Go's memory, as the column v of a table function and of an Arrow table.
+func tableWidth[T any](s source, column string, sqlType duckdb.TypeInfo, aggregates string) []benchCase {
+	s.from = "(" + s.selecting(column+" AS v") + ")"
+	name := identifier("replay_" + s.name)
+	both := need{name, func(l *lab) error {
+		v, err := fetchColumn[T](l, s, "v")
+		if err != nil {
+			return err
+		}
+		ours := generator(name, (*oneColumn[T]).length, func(out *oneColumn[T], first, n int) {
+			copy(out.V.Values, v.Values[first:first+n])
+			for row := range v.Validity.Slice(first, first+n).NullRows() {
+				out.V.SetNull(row)
+			}
+		})
+		theirs := peer.Table([]duckdb.ColumnInfo{{Name: "v", T: sqlType}}, v.Len(), 0, func(chunk duckdb.DataChunk, first, n int) (err error) {
+			for row := 0; row < n && err == nil; row++ {
+				if v.IsNull(first + row) {
+					err = chunk.SetValue(0, row, nil)
+				} else {
+					err = duckdb.SetChunkValue(chunk, 0, row, v.Values[first+row])
+				}
+			}
+			return err
+		})
+		return errors.Join(duck.Register(l.ctx, l.db, ours), duckdb.RegisterTableUDF(l.conn, name+"_peer", theirs),
+			l.exec(fmt.Sprintf("CREATE VIEW %s_view AS FROM %[1]s(%d, parts := 8)", name, v.Len())))
+	}}
+	return []benchCase{
+		s.widthCase("table", query("SELECT "+aggregates+" FROM "+name+"_view", both),
+			fromGo("duckdb-go chunk source", query("SELECT "+aggregates+" FROM "+name+"_peer()", both)),
+			floor("a DuckDB table", s.query(aggregates))).checkedBy(s.query(aggregates)),
+		arrowTableCase("width/"+s.name+"/arrow-table", batchesOf(s, "v", usualBatchRows), aggregates),
+	}
+}
