@@ -149,6 +149,7 @@ var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?
 // sameExactNumber lets expected be any spelling of the number. For a decimal it is first rounded
 // to the column's scale, which the actual text shows.
 func sameExactNumber(expected, actual string, kind Kind) bool {
+	expected = strings.ReplaceAll(expected, "_", "")
 	if !plainNumber.MatchString(expected) || !plainNumber.MatchString(actual) {
 		return expected == actual
 	}

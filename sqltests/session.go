@@ -161,9 +161,11 @@ func (s *session) loadExtension(ctx context.Context, name string) (bool, error) 
 var (
 	mayConfigure = regexp.MustCompile(`(?i)^\s*(set|reset|use|pragma)\s`)
 	configures   = regexp.MustCompile(`(?i)^((set|reset|use)\s|pragma\s+((enable|disable|force|verify)_|\w+\s*=))`)
+
+	setsStorageVersion = regexp.MustCompile(`(?i)^set\s+storage_compatibility_version\s*(?:=|to)\s*'([^']*)'`)
 )
 
-// noteSettings remembers the settings that sql changed on the default connection, for restart.
+// noteSettings remembers the settings that sql changed on the default connection, for restart and load.
 func (s *session) noteSettings(sql string) {
 	if !strings.Contains(sql, ";") && !mayConfigure.MatchString(sql) {
 		return
@@ -171,6 +173,9 @@ func (s *session) noteSettings(sql string) {
 	for _, statement := range sqlsplit.Statements(sql) {
 		if configures.MatchString(statement) {
 			s.settings = append(s.settings, statement)
+		}
+		if version := setsStorageVersion.FindStringSubmatch(statement); version != nil {
+			s.target.StorageVersion = version[1] // the next load inherits it
 		}
 	}
 }

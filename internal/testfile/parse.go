@@ -1,6 +1,7 @@
 package testfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -15,7 +16,10 @@ const (
 	maxLoopDepth  = 64
 )
 
-var sqliteSuite = regexp.MustCompile(`test/sqlite/select|third_party/sqllogictest`)
+var (
+	sqliteSuite  = regexp.MustCompile(`test/sqlite/select|third_party/sqllogictest`)
+	startsRecord = regexp.MustCompile(`(?i)^(statement\s+(ok|error|maybe)|query\s+[irt]+|(end)?loop|foreach|skipif|onlyif)(\s|$)`)
+)
 
 type parser struct {
 	file      *File
@@ -30,9 +34,18 @@ type parser struct {
 // *SyntaxError.
 func Parse(path string, source []byte, sqlite bool) (*File, error) {
 	text := strings.ReplaceAll(strings.TrimPrefix(string(source), byteOrderMark), "\r", "")
+	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") && bytes.ContainsRune(bytes.TrimRight(source, "\r\n"), '\r') {
+		return nil, &SyntaxError{Path: path, Line: 1, Message: "the lines end in CR alone; save the file with LF or CRLF"}
+	}
 	p := &parser{file: &File{Path: path, Disabled: map[string]int{}}, lines: strings.Split(text, "\n")}
 	p.file.SQLite = sqlite || sqliteSuite.MatchString(filepath.ToSlash(path)) ||
 		strings.HasPrefix(text, "# name:") && sqliteSuite.MatchString(p.lines[0])
+	// A line of spaces may be SQL or a value, but not just before a record.
+	for i, line := range p.lines[:len(p.lines)-1] {
+		if line != "" && strings.TrimSpace(line) == "" && startsRecord.MatchString(p.lines[i+1]) {
+			p.lines[i] = ""
+		}
+	}
 	for p.skipToRecord() {
 		record := &Record{}
 		if err := p.record(record); err != nil {

@@ -61,11 +61,12 @@ func TestParse(t *testing.T) {
 		{Line: 26, Directive: &Statement{Outcome: Error, Connection: "con1", Text: Text{SQL: "oops", Expected: []string{"Parser Error"}}}},
 	}}
 	for name, source := range map[string]string{
-		"clean":           sample,
-		"CRLF":            strings.ReplaceAll(sample, "\n", "\r\n"),
-		"BOM":             byteOrderMark + sample,
-		"no last newline": strings.TrimSuffix(sample, "\n"),
-		"letter case":     strings.NewReplacer("query IT rowsort", "QUERY it RowSort", "statement error", "Statement ERROR").Replace(sample),
+		"clean":                  sample,
+		"CRLF":                   strings.ReplaceAll(sample, "\n", "\r\n"),
+		"spaces between records": strings.ReplaceAll(sample, "\n\nendloop", "\n \t\nendloop"),
+		"BOM":                    byteOrderMark + sample,
+		"no last newline":        strings.TrimSuffix(sample, "\n"),
+		"letter case":            strings.NewReplacer("query IT rowsort", "QUERY it RowSort", "statement error", "Statement ERROR").Replace(sample),
 	} {
 		if diff := cmp.Diff(want, parse(t, source), cmpopts.IgnoreUnexported(Text{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
@@ -75,9 +76,10 @@ func TestParse(t *testing.T) {
 
 func TestSyntaxErrors(t *testing.T) {
 	for source, want := range map[string]string{
-		"\n\nstatment ok\nSELECT 1":                   `a.test:3: unknown directive "statment"`,
+		"\n\nstmt ok\nSELECT 1":                       `a.test:3: unknown directive "stmt"`,
 		"require missing\n\nbogus":                    `a.test:3: unknown directive "bogus"`,
 		"\nloop i 0 2\n\nloop j 0 2\n\nendloop":       "a.test:2: this loop has no endloop",
+		"# a\rhalt\r":                                 "a.test:1: the lines end in CR alone",
 		"endloop":                                     "a.test:1: endloop without a loop",
 		"loop i 0 x":                                  "a.test:1: expected `loop VARIABLE FROM TO`",
 		"loop i 0 2\nstatement ok":                    "a.test:1: loop must be followed by an empty line",
