@@ -115,7 +115,7 @@ func matches(expected, actual string, kind Kind, expand func(string) string) (bo
 	expected = expand(expected)
 	switch kind {
 	case Boolean:
-		return expected == actual || actual == "1" && strings.EqualFold(expected, "true") ||
+		return strings.EqualFold(expected, actual) || actual == "1" && strings.EqualFold(expected, "true") ||
 			actual == "0" && strings.EqualFold(expected, "false"), nil
 	case Integer, Decimal:
 		return sameExactNumber(strings.TrimSpace(expected), actual, kind), nil
