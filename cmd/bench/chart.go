@@ -63,7 +63,7 @@ func chart(results []result) (string, error) {
 		text(end+8, y+14, `font-weight="bold" fill="`+barColour+`"`, fmt.Sprintf("%.1f×", b.ratio))
 		text(end+58, y+14, `font-size="12"`, "vs "+b.against)
 	}
-	fmt.Fprintf(&svg, `<line x1="%.1f" x2="%[1].1f" y1="%d" y2="%d" stroke="%s" stroke-dasharray="3 3"/>`+"\n", barsLeft+scale, chartTop-6, height-24, ink)
+	fmt.Fprintf(&svg, `<line x1="%.1f" x2="%.1[1]f" y1="%d" y2="%d" stroke="%s" stroke-dasharray="3 3"/>`+"\n", barsLeft+scale, chartTop-6, height-24, ink)
 	text(barsLeft+scale, height-8, `font-size="12" text-anchor="middle"`, "1×")
 	return svg.String() + "</svg>\n", nil
 }
