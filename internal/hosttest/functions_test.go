@@ -127,8 +127,8 @@ func TestPanicsAreErrors(t *testing.T) {
 func TestResultBeyondTheMemoryLimit(t *testing.T) {
 	withFixture(t, func(s *script) {
 		s.do("SET memory_limit = '20MB'", "SET temp_directory = ''")
-		s.fails("CREATE TABLE o AS SELECT fx_text_of_size(40000 + i) FROM range(2000) t(i)", "(?i)memory")
-		s.fails("CREATE TABLE o AS SELECT fx_list_of_size(5000 + i) FROM range(2000) t(i)", "(?i)memory")
+		s.fails("CREATE TABLE o AS SELECT fx_text_of_size(40000 + i) FROM range(2000) t(i)", "fx_text_of_size.*Out of Memory")
+		s.fails("CREATE TABLE o AS SELECT fx_list_of_size(5000 + i) FROM range(2000) t(i)", "fx_list_of_size.*Out of Memory")
 		s.gives("SELECT len(fx_text_of_size(100)) + len(fx_list_of_size(100))", "200")
 	})
 }

@@ -3,6 +3,7 @@ package hosttest
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,6 +56,9 @@ func (a artifact) path(t *testing.T) string {
 
 var (
 	pintail artifact = sync.OnceValues(func() (string, error) {
+		if err := dependOnRepository(); err != nil {
+			return "", err
+		}
 		path := filepath.Join(scratch, "pintail")
 		_, err := runIn(repository, "go", "build", "-o", path, "./cmd/pintail")
 		return path, err
@@ -64,6 +68,17 @@ var (
 	twinExtension     = extension("twin", "./internal/hosttest/twin")
 	combinedExtension = extension("combined", "./internal/hosttest/twin", "./internal/hosttest/fixture")
 )
+
+// dependOnRepository reads every directory. go test notes that, and will not reuse a cached result
+// after a change to a file that only the programs started here have read.
+func dependOnRepository() error {
+	return filepath.WalkDir(repository, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && path != repository && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
+}
 
 func extension(name string, packages ...string) artifact {
 	return sync.OnceValues(func() (string, error) {
