@@ -71,14 +71,13 @@ func newTrial(id int64, p plan, random *rand.Rand) *trial {
 }
 
 // strandsStates reports whether DuckDB may skip destructors: it does when a GROUP BY ends
-// early after it has read its input, and when a window's aggregate fails.
+// early, whatever the cause, and when a window's aggregate fails.
 func (t *trial) strandsStates() bool {
-	fails := t.fault == failure || t.fault == panicking
 	switch t.function.name {
 	case heapAggregate:
-		return t.fault != none && (!fails || t.stage != calling)
+		return t.fault != none
 	case windowAggregate:
-		return fails
+		return t.fault == failure || t.fault == panicking
 	}
 	return false
 }

@@ -22,7 +22,7 @@ func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 // value draws a value that is not NULL. If it is holey, it may have NULLs inside.
 func (g *generator) value(t *column.Type, holey bool) value {
-	if len(t.Fields) == 0 {
+	if !isNested(t) {
 		return g.leaf(t)
 	}
 	n := len(t.Fields)

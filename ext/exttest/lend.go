@@ -80,7 +80,7 @@ func (l *lender) column(t *column.Type, values []value, of string) column.Column
 		return l.text(t, values, validity, of)
 	case t.Kind == column.List || t.Kind == column.Map:
 		return l.lists(t, values, validity, of)
-	case len(t.Fields) > 0:
+	case isNested(t):
 		return column.OfChildren(t, validity, l.children(t, values, of))
 	}
 	data := make([]byte, t.Size*len(values))

@@ -16,6 +16,8 @@ import (
 	"github.com/pintail-go/pintail/ext"
 	"github.com/pintail-go/pintail/ext/exttest"
 	"github.com/pintail-go/pintail/functions"
+	"github.com/pintail-go/pintail/functions/network"
+	"github.com/pintail-go/pintail/functions/text"
 )
 
 func isLoopback(text string) (bool, error) {
@@ -111,4 +113,13 @@ func TestShippedFunctionsPass(t *testing.T) {
 		options = append(options, exttest.Sample("ddsketch_merge", encoded), exttest.Sample("ddsketch_quantile", encoded, 0.5))
 	}
 	exttest.With(options...).Check(t, functions.Defs()...)
+}
+
+func TestText(t *testing.T) { exttest.Check(t, text.Defs()...) }
+
+func TestNetwork(t *testing.T) {
+	exttest.With(
+		exttest.Sample("ip_in_cidr", "192.0.2.1", "192.0.2.0/24"),
+		exttest.Sample("ip_in_cidr", "2001:db8::1", "2001:db8::/32"),
+	).Check(t, network.Defs()...)
 }

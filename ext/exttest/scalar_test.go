@@ -201,7 +201,7 @@ func TestEveryTypeIsGenerated(t *testing.T) {
 		echo[*big.Int]("big"), echo[adapt.Date]("date"), echo[adapt.TimeNS]("time_ns"), echo[adapt.TimeTZ]("timetz"),
 		echo[adapt.TimestampNS]("timestamp_ns"), echo[adapt.Interval]("interval"), echo[adapt.UHugeInt]("uhugeint"), echo[adapt.Bit]("bit"),
 		echo[[3]sql.Null[float64]]("array"), echo[[][]string]("lists"), echo[map[string]*record]("map"), echo[sql.Null[record]]("struct"),
-		declared("enum", "ENUM('a', 'b')"), declared("json", "JSON"),
+		echo[struct{}]("empty"), declared("enum", "ENUM('a', 'b')"), declared("json", "JSON"),
 		[]ext.Def{
 			ext.Func1("decimal", adapt.Decimal.String),
 			ext.Func1("bignum", (*big.Int).String).Takes("BIGNUM"),

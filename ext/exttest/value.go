@@ -17,6 +17,9 @@ import (
 // that DuckDB stores, or a []value of a sequence's items or a struct's fields.
 type value = any
 
+// isNested reports whether the values of t are a []value. A struct may have no fields.
+func isNested(t *column.Type) bool { return len(t.Fields) > 0 || t.Kind == column.Struct }
+
 func isNull(v value) bool  { return v == nil }
 func isValid(v value) bool { return v != nil }
 
@@ -37,7 +40,7 @@ func valuesOf(c *column.Column) []value {
 			values[i] = strings.Clone(c.StringAt(i))
 		case c.Type.IsSequence():
 			values[i] = children[0][spans[i].Offset:][:spans[i].Length]
-		case len(children) > 0:
+		case isNested(c.Type):
 			values[i] = pick(children, i)
 		default:
 			values[i] = string(c.Data[i*c.Width:][:c.Width])
@@ -75,7 +78,7 @@ func (s *settings) equal(t *column.Type, a, b value) bool {
 	if a == nil || b == nil {
 		return a == nil && b == nil
 	}
-	if len(t.Fields) > 0 {
+	if isNested(t) {
 		x, y := a.([]value), b.([]value)
 		for i := range min(len(x), len(y)) {
 			if !s.equal(childType(t, i), x[i], y[i]) {

@@ -52,14 +52,15 @@ var (
 
 // evenly draws an entry without rapid's lean to the first ones.
 func evenly[T any](t *rapid.T, choices ...T) T {
-	index := 0
-	for range 10 {
-		if index *= 2; rapid.Bool().Draw(t, "") {
-			index++
-		}
-	}
-	return choices[index%len(choices)]
+	return choices[tenBits.Draw(t, "choice")%len(choices)]
 }
+
+var tenBits = rapid.Map(rapid.SliceOfN(rapid.Bool(), 10, 10), func(bits []bool) (n int) {
+	for _, bit := range bits {
+		n = 2*n + pick(bit, 1, 0)
+	}
+	return n
+})
 
 func drawLeaf(t *rapid.T, names []string) twin {
 	name := evenly(t, names...)
@@ -123,6 +124,7 @@ func (tw twin) defs(suffix string) []ext.Def {
 	copied := arrow.NewSchema([]arrow.Field{field("id", dictionaryOf(id.Type)), field("a", dictionaryOf(a.Type))}, nil)
 	return []ext.Def{
 		ext.ArrowKernel("arrow_second"+suffix, pair, tw.arrow, second).NeverFails(),
+		ext.ArrowKernel("risky"+suffix, pair, tw.arrow, arrowRisky),
 		ext.ArrowKernel("arrow_wrap"+suffix, pair, arrow.ListViewOf(tw.arrow), wrap).SeesNulls(),
 		ext.ArrowMap("copies"+suffix, arrow.NewSchema([]arrow.Field{id, a}, nil), copied, func(rec arrow.RecordBatch) (arrow.RecordBatch, error) {
 			return arrowCopies(rec, copied), nil
@@ -133,6 +135,17 @@ func (tw twin) defs(suffix string) []ext.Def {
 func second(rec arrow.RecordBatch) (arrow.Array, error) {
 	rec.Column(1).Retain()
 	return rec.Column(1), nil
+}
+
+// arrowRisky is risky. It fails on what lies under a NULL too, which must not fail the query.
+func arrowRisky(rec arrow.RecordBatch) (arrow.Array, error) {
+	c := rec.Column(0).(*array.Boolean)
+	for i := range c.Len() {
+		if !c.Value(i) {
+			return nil, errRefused
+		}
+	}
+	return second(rec)
 }
 
 func int32Buffer(values []int32) *memory.Buffer {

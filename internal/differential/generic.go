@@ -29,6 +29,7 @@ func goFamily[T any]() Family {
 		return []ext.Def{
 			ext.Func3("row_pick"+suffix, pick[T]),
 			ext.Func3("null_pick"+suffix, pick[sql.Null[T]]).NeverFails(),
+			ext.Try2("risky"+suffix, risky[T]),
 			ext.Func1("row_weigh"+suffix, func(a T) int64 { return Weigh(a) }),
 			ext.Variadic("row_list"+suffix, func(all ...sql.Null[T]) []sql.Null[T] { return all }),
 			ext.Prepare("prepared"+suffix, func(p T) (T, error) { return p, nil }, func(p T, _ bool) T { return p }),
@@ -51,6 +52,10 @@ func pick[T any](c bool, a, b T) T {
 	}
 	return b
 }
+
+var errRefused = errors.New("c is false")
+
+func risky[T any](c bool, a T) (T, error) { return a, pick(c, nil, errRefused) }
 
 // pickKernel takes a NULL c for false.
 func pickKernel[T any](in *choice[T], out *adapt.Vec[T]) error {

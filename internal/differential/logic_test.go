@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pgregory.net/rapid"
@@ -42,12 +43,15 @@ var (
 		{"seen(kernel_reverse#([$a, b, b][1 + id % 4:]))", "seen([b, b, $a][:3 - id % 4])"},
 		{"seen(kernel_reverse#([$a, $a]))", "seen([$a, $a])"},
 		{"row_weigh#($a)", "nullif($weight, 0)"},
-		{"weigh($a)", "$weight"},
 	}
 	arrowScalars = []pair{
 		{"seen(arrow_second#(c, $a))", "CASE WHEN c IS NOT NULL THEN seen($a) END"},
 		{"seen(arrow_wrap#(c, $a))", "CASE WHEN c THEN seen([$a]) ELSE seen([]::$type[]) END"},
+	}
+	commonScalars = []pair{
 		{"weigh($a)", "$weight"},
+		{"CASE WHEN c THEN seen(risky#(c, $a)) END", "CASE WHEN c THEN seen($a) END"},
+		{"seen($try#(c, $a)))", "CASE WHEN c THEN seen($a) END"},
 	}
 	// scalarShapes are the places where a scalar is called, and what $a is there.
 	scalarShapes = []struct{ template, a string }{
@@ -61,9 +65,9 @@ var (
 	}
 )
 
-func drawScalar(t *rapid.T, f Family, _ sqltests.Host) pair {
-	shape := evenly(t, scalarShapes...)
-	return evenly(t, pick(f.IsArrow, arrowScalars, goScalars)...).within(shape.template).replace("$a", shape.a, "$weight", f.Type.Weight(shape.a))
+func drawScalar(t *rapid.T, f Family, host sqltests.Host) pair {
+	shape, scalar := evenly(t, scalarShapes...), evenly(t, slices.Concat(pick(f.IsArrow, arrowScalars, goScalars), commonScalars)...)
+	return scalar.within(shape.template).replace("$try", pick(host.Loaded, "(try_risky", "TRY(risky"), "$a", shape.a, "$weight", f.Type.Weight(shape.a))
 }
 
 var aggregateShapes = []struct{ template, modifier string }{
