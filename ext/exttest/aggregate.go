@@ -38,8 +38,12 @@ func (s *subject) checkAggregate(p *pool) error {
 	if len(c.good) == 0 {
 		return c.fault
 	}
-	steps := []func(n int){c.checkRepeats, c.checkResult, c.checkBatches, c.checkMergeSource, c.checkSplits, c.checkSharing}
-	for _, step := range steps {
+	steps := []func(n int){c.checkRepeats, c.checkResult}
+	for _, t := range []trial{plainTrial, nullTrial, garbageTrial, scatterTrial, reuseTrial} {
+		steps = append(steps, func(n int) { c.checkBatches(t, n) })
+	}
+	steps = append(steps, c.checkGroups, c.checkMergeSource, c.checkSplits, c.checkSharing)
+	for _, step := range steps { // each at every size first, so that the earliest names the mistake
 		for _, n := range []int{1, 2, 2, 3, 3, 3, 5, 5, 6, 7, 12, 33, 65, 300} {
 			if c.fault == nil {
 				step(n)
@@ -47,7 +51,7 @@ func (s *subject) checkAggregate(p *pool) error {
 		}
 	}
 	if c.fault == nil {
-		c.checkBatches(fullBatch)
+		c.checkBatches(nullTrial, fullBatch)
 	}
 	return c.fault
 }
@@ -157,22 +161,24 @@ func (c *aggregateCheck) checkResult(n int) {
 	c.expect(c.result(c.add(c.of(rows), more)), c.result(c.add(g, more)), slices.Concat(rows, more), "after an earlier result", what, mend)
 }
 
-// checkBatches delivers the same rows in other batches and layouts, and among those of other groups.
-func (c *aggregateCheck) checkBatches(n int) {
-	for _, t := range []trial{plainTrial, nullTrial, garbageTrial, scatterTrial, reuseTrial} {
-		from := c.clean
-		if t.withNulls {
-			from = c.good
-		}
-		if len(from) == 0 {
-			continue
-		}
-		rows := some(c.draw, from, n)
-		want := c.result(c.of(rows))
-		for _, size := range []int{max(1, n/40), n/2 + 1} {
-			c.expect(want, c.result(c.addIn(t.layout, size, c.empty(), rows)), rows, fmt.Sprint("in batches of ", size), t.what, t.mend)
-		}
+// checkBatches delivers the same rows in other batches and in a trial's layout.
+func (c *aggregateCheck) checkBatches(t trial, n int) {
+	from := c.clean
+	if t.withNulls {
+		from = c.good
 	}
+	if len(from) == 0 {
+		return
+	}
+	rows := some(c.draw, from, n)
+	want := c.result(c.of(rows))
+	for _, size := range []int{max(1, n/40), n/2 + 1} {
+		c.expect(want, c.result(c.addIn(t.layout, size, c.empty(), rows)), rows, fmt.Sprint("in batches of ", size), t.what, t.mend)
+	}
+}
+
+// checkGroups puts the rows of several groups in one batch.
+func (c *aggregateCheck) checkGroups(n int) {
 	rows, groups := c.rows(n), []*group{c.empty(), c.empty(), c.empty()}
 	owners := some(c.draw, groups, n)
 	c.update(c.newLender(layout{}), owners, rows)

@@ -88,11 +88,11 @@ func childOf(goType reflect.Type, t *column.Type, label string) Child {
 	case column.Array:
 		c.Kind, c.Length, c.Children = Array, t.Length, []Child{childOf(goType.Elem(), t.Item(), "")}
 	case column.Map:
-		key, value := goType, goType.Elem()
+		var key, value reflect.Type
 		if goType.Kind() == reflect.Map {
-			key = goType.Key()
+			key, value = goType.Key(), goType.Elem()
 		} else {
-			key, value = value.Field(1).Type, value.Field(2).Type
+			key, value = goType.Elem().Field(1).Type, goType.Elem().Field(2).Type
 		}
 		c.Kind, c.Children = Map, []Child{childOf(key, t.Item().Fields[0].Type, ""), childOf(value, t.Item().Fields[1].Type, "")}
 	case column.Struct:
