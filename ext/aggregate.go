@@ -23,7 +23,11 @@ import (
 //go:noinline
 func Aggregate[S, A, R any](name string, add func(*S, A), merge func(into, from *S), result func(*S) R) Def {
 	return rowAggregate(name, add != nil, merge, result, func(states []*S, in *args1[A], rows nulls.Bitmap) error {
-		a := in.A.Values
+		a := in.A.Values[:len(states)]
+		if len(a)%unroll == 0 && !rows.HasNulls() {
+			unrolledAdd(states, a, add)
+			return nil
+		}
 		for i := range rows.ValidRows() {
 			add(states[i], a[i])
 		}
@@ -31,12 +35,26 @@ func Aggregate[S, A, R any](name string, add func(*S, A), merge func(into, from 
 	})
 }
 
+func unrolledAdd[S, A any](states []*S, a []A, add func(*S, A)) {
+	for i := 0; i < len(a); i += unroll {
+		s, a := (*[unroll]*S)(states[i:]), (*[unroll]A)(a[i:])
+		add(s[0], a[0])
+		add(s[1], a[1])
+		add(s[2], a[2])
+		add(s[3], a[3])
+		add(s[4], a[4])
+		add(s[5], a[5])
+		add(s[6], a[6])
+		add(s[7], a[7])
+	}
+}
+
 // Aggregate2 is [Aggregate] with two arguments.
 //
 //go:noinline
 func Aggregate2[S, A, B, R any](name string, add func(*S, A, B), merge func(into, from *S), result func(*S) R) Def {
 	return rowAggregate(name, add != nil, merge, result, func(states []*S, in *args2[A, B], rows nulls.Bitmap) error {
-		a, b := in.A.Values, in.B.Values
+		a, b := in.A.Values[:len(states)], in.B.Values[:len(states)]
 		for i := range rows.ValidRows() {
 			add(states[i], a[i], b[i])
 		}
@@ -49,7 +67,7 @@ func Aggregate2[S, A, B, R any](name string, add func(*S, A, B), merge func(into
 //go:noinline
 func Aggregate3[S, A, B, C, R any](name string, add func(*S, A, B, C), merge func(into, from *S), result func(*S) R) Def {
 	return rowAggregate(name, add != nil, merge, result, func(states []*S, in *args3[A, B, C], rows nulls.Bitmap) error {
-		a, b, c := in.A.Values, in.B.Values, in.C.Values
+		a, b, c := in.A.Values[:len(states)], in.B.Values[:len(states)], in.C.Values[:len(states)]
 		for i := range rows.ValidRows() {
 			add(states[i], a[i], b[i], c[i])
 		}

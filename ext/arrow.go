@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/pintail-go/pintail/internal/column"
 	"github.com/pintail-go/pintail/internal/udf"
@@ -15,6 +16,11 @@ import (
 // Any is the type of a schema's field that takes an argument of every type. The
 // record batch has the Arrow type of what was passed.
 var Any = column.ArrowAny
+
+// Allocator recycles the buffers that are released to it. A kernel that builds its
+// result with it spares the collector a buffer for each batch, which for a simple
+// kernel is most of the cost.
+var Allocator memory.Allocator = new(column.Recycler)
 
 // ArrowKernel is [Kernel] on Arrow values. Each field of schema is an argument, and
 // the kernel returns an array of the type result, as long as the batch.

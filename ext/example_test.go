@@ -17,7 +17,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/ext"
@@ -230,7 +229,7 @@ func ExampleMap() {
 func ExampleArrowKernel() {
 	schema := arrow.NewSchema([]arrow.Field{{Name: "value", Type: ext.Any}}, nil)
 	render := ext.ArrowKernel("render", schema, arrow.BinaryTypes.String, func(rec arrow.RecordBatch) (arrow.Array, error) {
-		text := array.NewStringBuilder(memory.DefaultAllocator)
+		text := array.NewStringBuilder(ext.Allocator)
 		defer text.Release()
 		for i := range int(rec.NumRows()) {
 			text.Append(rec.Column(0).ValueStr(i))

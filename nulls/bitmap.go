@@ -151,16 +151,50 @@ func (b Bitmap) NullRows() iter.Seq[int] {
 	return b.rows(^uint64(0))
 }
 
+// rows lists a stretch of rows at a time, so that no branch depends on a single bit.
 func (b Bitmap) rows(flip uint64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for base := 0; base < b.Len(); base += 64 {
-			for word := b.flippedWord(base, flip); word != 0; word &= word - 1 {
-				if !yield(base + bits.TrailingZeros64(word)) {
+		var space [stretch + 8]uint8
+		for base := 0; base < b.Len(); base += stretch {
+			for _, offset := range b.list(&space, base, flip) {
+				if !yield(base + int(offset)) {
 					return
 				}
 			}
 		}
 	}
+}
+
+const stretch = 256
+
+// setBits[b] holds the positions of the set bits of b, one to a byte. everyRow counts up.
+var setBits, everyRow = func() (positions [256]uint64, all [stretch]uint8) {
+	for b := range positions {
+		all[b] = uint8(b)
+		for bit := 7; bit >= 0; bit-- {
+			if b>>bit&1 != 0 {
+				positions[b] = positions[b]<<8 | uint64(bit)
+			}
+		}
+	}
+	return positions, all
+}()
+
+// list returns the offsets from base of the rows in a stretch whose bit, after flip, is set.
+func (b Bitmap) list(space *[stretch + 8]uint8, base int, flip uint64) []uint8 {
+	rows, n := min(stretch, b.Len()-base), 0
+	if len(b.buffer) == 0 {
+		return everyRow[:rows]
+	}
+	const eachByte = 0x0101010101010101
+	for at := 0; at < rows; at += 64 {
+		word, offsets := b.flippedWord(base+at, flip), uint64(at)*eachByte
+		for ; word != 0; word, offsets = word>>8, offsets+8*eachByte {
+			binary.LittleEndian.PutUint64(space[n:], setBits[uint8(word)]+offsets)
+			n += bits.OnesCount8(uint8(word))
+		}
+	}
+	return space[:n]
 }
 
 func (b Bitmap) flippedWord(i int, flip uint64) uint64 {

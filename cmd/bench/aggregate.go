@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/ext"
 )
@@ -44,7 +46,7 @@ func (m *mean) result() float64  { return m.sum / float64(m.count) }
 
 func addToMeans(states []*mean, in *struct{ X adapt.Vec[float64] }) error {
 	if m, ok := ext.OneGroup(states); ok {
-		m.merge(&mean{total(in.X.Values), int64(in.X.Len())})
+		m.merge(&mean{floats.Sum(in.X.Values), int64(in.X.Len())})
 		return nil
 	}
 	for i, x := range in.X.Values[:len(states)] {

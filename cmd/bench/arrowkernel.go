@@ -5,9 +5,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/pintail-go/pintail/ext"
 )
 
-// Arrow kernels as a user of arrow-go writes them, with nothing of Pintail's.
+// Arrow kernels as a user of arrow-go writes them. Both sides of a comparison run the same one.
 
 var xySchema = arrow.NewSchema([]arrow.Field{
 	{Name: "x", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
@@ -15,18 +17,21 @@ var xySchema = arrow.NewSchema([]arrow.Field{
 }, nil)
 
 func linearRecord(batch arrow.RecordBatch) (arrow.Array, error) {
-	z := make([]float64, batch.NumRows())
+	values := memory.NewResizableBuffer(ext.Allocator)
+	defer values.Release()
+	values.Resize(int(batch.NumRows()) * arrow.Float64SizeBytes)
+	z := arrow.GetData[float64](values.Bytes())
 	x, y := doubles(batch.Column(0))[:len(z)], doubles(batch.Column(1))[:len(z)]
 	for i := range z {
 		z[i] = linear(x[i], y[i])
 	}
-	return resultOf(batch, arrow.PrimitiveTypes.Float64, arrow.GetBytes(z)), nil
+	return resultOf(batch, arrow.PrimitiveTypes.Float64, values), nil
 }
 
 func doubles(column arrow.Array) []float64 { return column.(*array.Float64).Float64Values() }
 
 // resultOf makes an array of the buffers that is NULL wherever a column of the batch is.
-func resultOf(batch arrow.RecordBatch, dataType arrow.DataType, buffers ...[]byte) arrow.Array {
+func resultOf(batch arrow.RecordBatch, dataType arrow.DataType, buffers ...*memory.Buffer) arrow.Array {
 	n := batch.NumRows()
 	all, nullCount := make([]*memory.Buffer, 1, 3), 0
 	for _, column := range batch.Columns() {
@@ -39,10 +44,7 @@ func resultOf(batch arrow.RecordBatch, dataType arrow.DataType, buffers ...[]byt
 		}
 		bitutil.BitmapAnd(all[0].Bytes(), column.NullBitmapBytes(), 0, int64(column.Data().Offset()), all[0].Bytes(), 0, n)
 	}
-	for _, buffer := range buffers {
-		all = append(all, memory.NewBufferBytes(buffer))
-	}
-	data := array.NewData(dataType, int(n), all, nil, nullCount, 0)
+	data := array.NewData(dataType, int(n), append(all, buffers...), nil, nullCount, 0)
 	defer data.Release()
 	return array.MakeFromData(data)
 }
@@ -54,7 +56,7 @@ func upperRecord(batch arrow.RecordBatch) (arrow.Array, error) {
 		data = appendUpper(data, texts.Value(i))
 		offsets[i+1] = int32(len(data))
 	}
-	return resultOf(batch, arrow.BinaryTypes.String, arrow.GetBytes(offsets), data), nil
+	return resultOf(batch, arrow.BinaryTypes.String, memory.NewBufferBytes(arrow.GetBytes(offsets)), memory.NewBufferBytes(data)), nil
 }
 
 func totalRecord(batch arrow.RecordBatch) (arrow.Array, error) {
@@ -64,5 +66,5 @@ func totalRecord(batch arrow.RecordBatch) (arrow.Array, error) {
 		start, end := lists.ValueOffsets(i)
 		sums[i] = total(items[start:end])
 	}
-	return resultOf(batch, arrow.PrimitiveTypes.Float64, arrow.GetBytes(sums)), nil
+	return resultOf(batch, arrow.PrimitiveTypes.Float64, memory.NewBufferBytes(arrow.GetBytes(sums))), nil
 }

@@ -4,12 +4,16 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/ext"
+	"github.com/pintail-go/pintail/ext/duck"
 	"github.com/pintail-go/pintail/internal/udf"
 )
 
@@ -169,7 +173,50 @@ func TestAggregateFaultsLeaveNoState(t *testing.T) {
 	eventually(t, "groups are freed after cancelling", noneLeft)
 
 	fault = ""
-	db.exec("SELECT faulty(i) FROM range(5000) t(i) GROUP BY i::VARCHAR LIMIT 1")
-	_ = db.Close()
-	eventually(t, "the states that DuckDB skips are freed with the database", noneLeft)
+	for range 20 {
+		db.exec("SELECT faulty(i) FROM range(5000) t(i) GROUP BY i::VARCHAR LIMIT 1")
+	}
+	eventually(t, "the groups that a LIMIT skips are freed", noneLeft)
+
+	fault = "error in result"
+	db.fails("SELECT faulty(i) OVER (ORDER BY i ROWS 10 PRECEDING) FROM range(5000) t(i)", fault)
+	eventually(t, "a failed window's frames are freed", noneLeft)
+}
+
+// A paused query has states that look just like abandoned ones.
+func TestLiveStatesAreNeverReclaimed(t *testing.T) {
+	const groups, query = 200000, "SELECT collected(i::VARCHAR)[1]::BIGINT x FROM range(200000) t(i) GROUP BY i::VARCHAR"
+	path := filepath.Join(t.TempDir(), "test.db")
+	db := openAt(t, path, collectDef)
+	before := udf.LiveStates()
+	for _, name := range []string{"the same pool", "another pool"} {
+		reader := db
+		if name == "another pool" {
+			reader = openAt(t, path)
+		}
+		// This one makes the first pool look busy while the other's states are made.
+		busy, release := iter.Pull2(duck.Batches[one[int64]](t.Context(), db.DB, "FROM range(1000000000) t(x)"))
+		busy()
+		var sum int64
+		for batch, err := range duck.Batches[one[int64]](t.Context(), reader.DB, query) {
+			if err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			if sum == 0 {
+				release()
+				db.exec(query + " LIMIT 1")
+				time.Sleep(300 * time.Millisecond) // several sweeps
+			}
+			for _, x := range batch.X.Values {
+				sum += x
+			}
+		}
+		if sum != groups*(groups-1)/2 {
+			t.Errorf("%s: the sum is %d", name, sum)
+		}
+		if reader != db {
+			_ = reader.Close()
+		}
+		eventually(t, "the abandoned states are freed", func() bool { return udf.LiveStates() == before })
+	}
 }

@@ -52,7 +52,9 @@ func TestWarmBatchesAllocateNothing(t *testing.T) {
 	for _, call := range []string{"kernel(x)", "kernel(nullif(x % 9, 0))", "by_row(nullif(x % 9, 0))", "len(lists([x, x]))", "strlen(text(['a'][1 + x % 2]))"} {
 		check(call, func() { db.exec(fmt.Sprintf("SELECT max(%s) FROM range(%d) t(x)", call, 2048*batches)) })
 	}
-	check("aggregates of a table function", func() { db.exec(fmt.Sprintf("SELECT total(x), total_kernel(nullif(x, 0)) FROM zeros(%d)", 2048*batches)) })
+	check("aggregates of a table function", func() {
+		db.exec(fmt.Sprintf("SELECT total(x), total_kernel(nullif(x, 0)) FROM zeros(%d)", 2048*batches))
+	})
 	check("Batches", func() {
 		for _, err := range duck.Batches[one[int64]](t.Context(), db.DB, "FROM range(?) t(x)", 2048*batches) {
 			if err != nil {

@@ -17,6 +17,10 @@ type target struct {
 	source int
 }
 
+func (t target) blame(rows *column.Column, err error) error {
+	return fmt.Errorf("duck: column %q %w", rows.Type.Fields[t.source].Name, err)
+}
+
 // bindFrame pairs the columns of *frame with those of a result, by name.
 func bindFrame(frame any, result *capi.Result) ([]target, error) {
 	p, err := plan.FrameOf(reflect.TypeOf(frame).Elem())
@@ -44,7 +48,7 @@ func bindFrame(frame any, result *capi.Result) ([]target, error) {
 func decode(targets []target, rows *column.Column, step func(plan.Ref, *column.Column) error) error {
 	for _, t := range targets {
 		if err := step(t.ref, &rows.Children[t.source]); err != nil {
-			return fmt.Errorf("duck: column %q %w", rows.Type.Fields[t.source].Name, err)
+			return t.blame(rows, err)
 		}
 	}
 	return nil
@@ -98,24 +102,10 @@ func FetchColumns(ctx context.Context, q Querier, query string, args ...any) (ma
 	return columns, nil
 }
 
-func collect(ctx context.Context, result *capi.Result, targets []target) error {
-	// No rows still check the types.
-	decoder, empty := plan.Decoder{Copy: true}, column.Nulls(result.Row, 0, nil)
-	if err := decode(targets, &empty, decoder.Append); err != nil {
-		return err
-	}
-	for _, t := range targets {
-		t.ref.Reserve(result.Rows())
-	}
-	return eachChunk(ctx, result, func(chunk *capi.Chunk) (bool, error) {
-		decoder.Memory = chunk.Memory()
-		return true, decode(targets, &chunk.Rows, decoder.Append)
-	})
-}
-
 // Batches is [Fetch] as a stream, in constant memory. Each frame is a read-only view
 // of DuckDB's memory, its strings too, and is valid until the loop goes on or ends.
-// An error is the last thing yielded. The connection is busy throughout the loop.
+// An error is the last thing yielded. The connection is busy throughout the loop, and
+// its streaming_buffer_size, unless the user has set it, is left at a size that stays in cache.
 func Batches[F any](ctx context.Context, q Querier, query string, args ...any) iter.Seq2[*F, error] {
 	return func(yield func(*F, error) bool) {
 		frame, stopped := new(F), false

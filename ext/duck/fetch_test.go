@@ -109,6 +109,22 @@ func TestBatches(t *testing.T) {
 	wantError(t, err, "the connection is busy")
 }
 
+func TestStreamingRespectsTheUsersSettings(t *testing.T) {
+	for setup, want := range map[string]string{
+		"SELECT 1":                             "512.0 KiB",
+		"SET streaming_buffer_size = '3MiB'":   "3.0 MiB",
+		"SET lock_configuration = true; BEGIN": "10.0 MiB",
+	} {
+		db := open(t)
+		db.SetMaxOpenConns(1)
+		db.exec(setup)
+		if err := fetchError[one[int32]](db, "SELECT 1 x"); err != nil {
+			t.Error(err)
+		}
+		db.want("SELECT current_setting('streaming_buffer_size')", want)
+	}
+}
+
 func TestAnErrorInMidStreamIsNotTheEnd(t *testing.T) {
 	db := open(t)
 	const query = "SELECT CASE WHEN i = 3000000 THEN error('halfway') ELSE i END x FROM range(6000000) t(i)"

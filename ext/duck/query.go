@@ -83,6 +83,7 @@ func acquire(ctx context.Context, q Querier) (conn *sql.Conn, done func(), err e
 func withResult(ctx context.Context, q Querier, query string, args []any, streamed bool, use func(*capi.Result) error) error {
 	err := withConn(ctx, q, func(conn linked.Conn) error {
 		if streamed {
+			conn.PrepareToStream()
 			if _, already := streaming.LoadOrStore(q, true); !already {
 				defer streaming.Delete(q)
 			}

@@ -23,6 +23,6 @@ func Register(ctx context.Context, db *sql.DB, defs ...ext.Def) error {
 		return errors.New("duck: the database is nil")
 	}
 	return withConn(ctx, db, func(conn linked.Conn) error {
-		return conn.Register(capi.Registration{Specs: udf.Specs(defs), Queries: conn.Queries()})
+		return conn.Register(capi.Registration{Specs: udf.Specs(defs), Queries: conn.Queries(), Tracker: conn.Tracker(db)})
 	})
 }

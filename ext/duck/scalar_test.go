@@ -270,6 +270,7 @@ func TestPrepare(t *testing.T) {
 	db.want("SELECT matches(s, p) FROM (VALUES (NULL, '('), ('a', 'a')) t(s, p)", "NULL; true")
 	db.fails("SELECT matches(s, '(') FROM t", "matches: argument 2 is not usable", "missing closing )")
 	db.want("SELECT rank_in(i, [2, 0, 1]), rank_in(i, [i + 1, i]) FROM range(3) t(i)", "0 0; 1 0; 2 0")
+	db.want("SELECT rank_in(nullif(i, i), [NULL]) FROM range(2) t(i)", "NULL; NULL")
 	db.fails("SELECT rank_in(5, [1])", "rank_in: 5 is absent")
 }
 

@@ -25,7 +25,7 @@ type group struct {
 }
 
 func (s *subject) checkAggregate(p *pool) error {
-	c := &aggregateCheck{subject: s, aggregator: s.NewAggregator(), types: p.types}
+	c := &aggregateCheck{subject: s, aggregator: s.NewAggregator(nil), types: p.types}
 	defer c.aggregator.Close()
 	c.result(c.empty())
 	for _, row := range p.rows {

@@ -35,12 +35,12 @@ func pintailFinalize(handle C.uintptr_t, slots unsafe.Pointer, count C.idx_t, re
 //export pintailDestroy
 func pintailDestroy(slots unsafe.Pointer, count C.idx_t) { udf.Destroy(slotsAt(slots, count)) }
 
-func registerAggregates(conn C.duckdb_connection, overloads []*udf.Function, types *logicalTypes) bool {
+func registerAggregates(conn C.duckdb_connection, overloads []*udf.Function, r *Registration, types *logicalTypes) bool {
 	name := types.names.add(overloads[0].Name)
 	set := C.pt_create_aggregate_function_set(name)
 	defer C.pt_destroy_aggregate_function_set(&set)
 	for _, f := range overloads {
-		fn, made := newFunction(f, nil), C.pt_create_aggregate_function()
+		fn, made := newFunction(f, r), C.pt_create_aggregate_function()
 		defer C.pt_destroy_aggregate_function(&made)
 		C.pt_attach_aggregate(made, newBox(fn), C.idx_t(fn.aggregator.SlotSize()), C.bool(fn.aggregator.OnHeap()))
 		C.pt_aggregate_function_set_name(made, name)

@@ -17,7 +17,8 @@ import (
 // Registration says how definitions are registered.
 type Registration struct {
 	Specs   []udf.Spec
-	Queries Queries
+	Queries Queries     // may be nil
+	Tracker udf.Tracker // may be nil
 	// TryTwins adds try_NAME for each scalar that SQL's TRY rejects on some host, if the name is free.
 	TryTwins bool
 	// NamesAreFree skips listing the database's functions, which is most of the time
@@ -58,7 +59,7 @@ func (c Conn) Register(r Registration) error {
 		return fmt.Errorf("functions cannot be registered inside a transaction: %w", err)
 	}
 	for _, set := range sets {
-		if err := c.registerSet(set, r.Queries); err != nil {
+		if err := c.registerSet(set, &r); err != nil {
 			return errors.Join(err, c.exec("ROLLBACK"))
 		}
 	}
@@ -81,17 +82,17 @@ func tryTwins(sets [][]*udf.Function, taken map[string]bool) (twinSets [][]*udf.
 	return twinSets
 }
 
-func (c Conn) registerSet(set []*udf.Function, queries Queries) error {
+func (c Conn) registerSet(set []*udf.Function, r *Registration) error {
 	var types logicalTypes
 	defer types.free()
 	var ok bool
 	switch set[0].Kind {
 	case udf.TableKind:
-		ok = registerTable(c.handle, set[0], queries, &types)
+		ok = registerTable(c.handle, set[0], r, &types)
 	case udf.AggregateKind:
-		ok = host.corruptsAggregates || registerAggregates(c.handle, set, &types)
+		ok = host.corruptsAggregates || registerAggregates(c.handle, set, r, &types)
 	default:
-		ok = registerScalars(c.handle, set, &types)
+		ok = registerScalars(c.handle, set, r, &types)
 	}
 	if types.err != nil {
 		return fmt.Errorf("%s: %w", set[0].Name, types.err)

@@ -20,6 +20,30 @@ func ConnAt(handle unsafe.Pointer) Conn { return Conn{C.duckdb_connection(handle
 // Interrupt asks the running query to stop. It may be called from any goroutine.
 func (c Conn) Interrupt() { C.pt_interrupt(c.handle) }
 
+// setting returns the text of a setting, or "" if there is none of that name.
+func (c Conn) setting(name string) string {
+	var text cStrings
+	defer text.free()
+	var client C.duckdb_client_context
+	C.pt_connection_get_client_context(c.handle, &client)
+	defer C.pt_destroy_client_context(&client)
+	value := C.pt_client_context_get_config_option(client, text.add(name), nil)
+	if value == nil {
+		return ""
+	}
+	defer C.pt_destroy_value(&value)
+	return takeString(C.pt_get_varchar(value))
+}
+
+// PrepareToStream shrinks the connection's buffer for streamed results, unless the
+// user has sized it. With the default, chunks leave the cache before they are read,
+// and a stream takes four times as long. The setting stays, but nothing in duckdb-go uses it.
+func (c Conn) PrepareToStream() {
+	if c.setting("streaming_buffer_size") == "10.0 MiB" && c.setting("lock_configuration") == "false" {
+		_ = c.exec("SET SESSION streaming_buffer_size = '512KiB'") // only speed depends on it
+	}
+}
+
 // CloseStream closes a streamed result. If it was not read to its end, DuckDB
 // lets go of the query only when the next one starts, so this starts one.
 func (c Conn) CloseStream(r *Result) {

@@ -23,8 +23,8 @@ type function struct {
 	callers    sync.Pool
 }
 
-func newFunction(f *udf.Function, queries Queries) *function {
-	fn := &function{Function: f, queries: queries}
+func newFunction(f *udf.Function, r *Registration) *function {
+	fn := &function{Function: f, queries: r.Queries}
 	for _, p := range f.Params {
 		fn.params = append(fn.params, storable(p.Registered()))
 	}
@@ -32,7 +32,7 @@ func newFunction(f *udf.Function, queries Queries) *function {
 		fn.result = storable(f.Result)
 	}
 	if f.NewAggregator != nil {
-		fn.aggregator = f.NewAggregator()
+		fn.aggregator = f.NewAggregator(r.Tracker)
 		fn.onRelease = fn.aggregator.Close
 	}
 	if f.Acquire != nil {
@@ -97,12 +97,12 @@ func pintailScalar(handle C.uintptr_t, args *C.pt_vector, count, rows C.idx_t, r
 	})
 }
 
-func registerScalars(conn C.duckdb_connection, overloads []*udf.Function, types *logicalTypes) bool {
+func registerScalars(conn C.duckdb_connection, overloads []*udf.Function, r *Registration, types *logicalTypes) bool {
 	name := types.names.add(overloads[0].Name)
 	set := C.pt_create_scalar_function_set(name)
 	defer C.pt_destroy_scalar_function_set(&set)
 	for _, f := range overloads {
-		fn, made := newFunction(f, nil), C.pt_create_scalar_function()
+		fn, made := newFunction(f, r), C.pt_create_scalar_function()
 		defer C.pt_destroy_scalar_function(&made)
 		C.pt_attach_scalar(made, newBox(fn))
 		C.pt_scalar_function_set_name(made, name)

@@ -15,8 +15,8 @@ import (
 // Queries returns the context of the query that a connection is running, or nil.
 type Queries func(connection uint64) context.Context
 
-func registerTable(conn C.duckdb_connection, f *udf.Function, queries Queries, types *logicalTypes) bool {
-	fn, made := newFunction(f, queries), C.pt_create_table_function()
+func registerTable(conn C.duckdb_connection, f *udf.Function, r *Registration, types *logicalTypes) bool {
+	fn, made := newFunction(f, r), C.pt_create_table_function()
 	defer C.pt_destroy_table_function(&made)
 	C.pt_attach_table(made, newBox(fn))
 	C.pt_table_function_set_name(made, types.names.add(f.Name))

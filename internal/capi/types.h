@@ -5,7 +5,7 @@
 
 typedef uint64_t idx_t;
 typedef uint32_t sel_t;
-typedef int duckdb_state, duckdb_type, duckdb_error_type, duckdb_file_flag;
+typedef int duckdb_state, duckdb_type, duckdb_error_type, duckdb_file_flag, duckdb_config_option_scope;
 
 #define HANDLE(name) typedef struct pt_opaque_##name *duckdb_##name;
 HANDLE(database) HANDLE(connection) HANDLE(config) HANDLE(prepared_statement) HANDLE(error_data)

@@ -23,7 +23,12 @@ type sink struct {
 
 func (s *sink) Type() *column.Type { return s.t }
 
-func (s *sink) Storage(n int) []byte { return bytesAt(s.vector.data, n*s.t.Size) }
+func (s *sink) Storage(n int) []byte {
+	if s.t.Kind == column.List {
+		return bytesAt(s.vector.data, 16*n)
+	}
+	return bytesAt(s.vector.data, n*s.t.Size)
+}
 
 func (s *sink) Write(c column.Column, at int) error {
 	conformed, err := c.Conform(s.t, column.Exact, s.memory)

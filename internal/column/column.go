@@ -150,7 +150,7 @@ func Both(a, b nulls.Bitmap, m *Memory) nulls.Bitmap {
 func (c *Column) Flat(m *Memory) Column {
 	switch c.Layout {
 	case Bits:
-		values := Numbers[bool](m, c.Len)
+		values := As[bool](m.Overwritten(c.Len))
 		bitpack.Unpack(values, c.Data, c.Offset)
 		return Of(c.Type, BytesOf(values), c.Validity)
 	case Dictionary:

@@ -76,11 +76,26 @@ func within(spans []Span, n uint64) bool {
 	return true
 }
 
+func followFromZero(spans []Span) (total uint64, ok bool) {
+	var misplaced, lengths uint64
+	for _, span := range spans {
+		misplaced, lengths, total = misplaced|(span.Offset^total), lengths|span.Length, total+span.Length
+	}
+	return total, misplaced == 0 && lengths < 1<<32 // so the total has not wrapped
+}
+
 // Items returns the flat items of the valid rows of a flat sequence, and no
 // others, with spans that follow each other from 0. It copies items only if
 // they do not already lie that way.
 func (c *Column) Items(m *Memory) ([]Span, Column, error) {
-	spans, source := c.Spans(m), &c.Children[0]
+	source := &c.Children[0]
+	if c.Layout == Spans && !c.Validity.HasNulls() {
+		if total, ok := followFromZero(As[Span](c.Data)); ok && total <= uint64(source.Len) && total <= MaxItems {
+			items := source.Slice(0, int(total), m)
+			return As[Span](c.Data), items.Flat(m), nil
+		}
+	}
+	spans := c.Spans(m)
 	packed := Numbers[Span](m, len(spans))
 	var start, total uint64
 	contiguous := true

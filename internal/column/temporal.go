@@ -44,10 +44,11 @@ func (u Unit) String() string {
 
 func castTicks(c *Column, to *Type, m *Memory) (Column, error) {
 	from := c.Type
-	data := m.Bytes(to.Size * c.Len)
+	data := m.Overwritten(to.Size * c.Len)
 	if from.Size == 4 && to.Size == 8 && from.Unit >= to.Unit && widen(As[int64](data), As[int32](c.Data), from, to) {
 		return Of(to, data, c.Validity), nil
 	}
+	clear(data)
 	for i := range c.Validity.ValidRows() {
 		v := signedAt(c.Data, c.Width, i)
 		converted, ok := Rescale(v, from.Unit, to.Unit)

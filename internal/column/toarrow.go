@@ -30,10 +30,11 @@ type Exporter struct {
 func (e *Exporter) Live() int { return int(e.live.Load()) }
 
 // tracker is the allocator that Arrow tells when it releases an exported buffer.
-type tracker struct {
-	memory.Allocator
-	exporter *Exporter
-}
+type tracker struct{ exporter *Exporter }
+
+func (tracker) Allocate(n int) []byte { return memory.DefaultAllocator.Allocate(n) }
+
+func (tracker) Reallocate(n int, b []byte) []byte { return memory.DefaultAllocator.Reallocate(n, b) }
 
 func (t tracker) Free([]byte) {
 	if t.exporter.live.Add(-1) == 0 && t.exporter.Done != nil {
@@ -65,13 +66,14 @@ func (e *Exporter) Array(c *Column, t *Type, mode Mode) (arrow.Array, error) {
 // of t and of its schema.
 func (e *Exporter) Record(c *Column, t *Type, schema *arrow.Schema, mode Mode) (arrow.RecordBatch, error) {
 	defer e.Begin()()
-	arrays := make([]arrow.Array, len(t.Fields))
+	arrays := Make[arrow.Array](e.Memory, len(t.Fields))[:0]
+	defer func() { releaseAll(arrays) }()
 	for i, f := range t.Fields {
-		var err error
-		if arrays[i], err = e.Array(&c.Children[i], f.Type, mode); err != nil {
+		a, err := e.Array(&c.Children[i], f.Type, mode)
+		if err != nil {
 			return nil, fmt.Errorf("column %q %w", f.Name, err)
 		}
-		defer arrays[i].Release()
+		arrays = append(arrays, a)
 	}
 	return array.NewRecordBatch(schema, arrays, int64(c.Len)), nil
 }
@@ -107,10 +109,10 @@ func (e *Exporter) buffer(content []byte) *memory.Buffer {
 		content = append((*Memory)(nil).Bytes(len(content))[:0], content...)
 	}
 	e.live.Add(1)
-	return memory.NewBufferWithAllocator(content[:len(content):len(content)], tracker{memory.DefaultAllocator, e})
+	return memory.NewBufferWithAllocator(content[:len(content):len(content)], tracker{e})
 }
 
-func releaseAll(all []arrow.ArrayData) {
+func releaseAll[T interface{ Release() }](all []T) {
 	for _, data := range all {
 		data.Release()
 	}

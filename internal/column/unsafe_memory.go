@@ -2,6 +2,7 @@ package column
 
 import (
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"github.com/pintail-go/pintail/nulls"
@@ -14,6 +15,7 @@ type Memory struct {
 	bytes []byte
 	used  int
 	slabs []*slab
+	kept  [][]byte
 }
 
 // slab holds values of a type with pointers, which the collector must see.
@@ -25,7 +27,8 @@ type slab struct {
 
 // Reset invalidates everything that m has handed out.
 func (m *Memory) Reset() {
-	m.used = 0
+	clear(m.kept)
+	m.used, m.kept = 0, m.kept[:0]
 	for _, s := range m.slabs {
 		s.slice.Clear()
 		s.slice.SetLen(0)
@@ -44,6 +47,27 @@ func (m *Memory) Bytes(n int) []byte {
 	}
 	m.used += size
 	return m.bytes[m.used-size:][:n:n]
+}
+
+// Lasting returns n bytes of the Go heap that the caller must fill. They outlive
+// Reset, and until then stay alive even if only noscan memory points to them.
+func (m *Memory) Lasting(n int) []byte {
+	var uncleared strings.Builder // the one way to allocate without zeroing
+	uncleared.Grow(max(8, (n+7)&^7))
+	uncleared.WriteByte(0)
+	block := unsafe.Slice(unsafe.StringData(uncleared.String()), n)
+	if m != nil {
+		m.kept = append(m.kept, block)
+	}
+	return block
+}
+
+// Overwritten is Bytes for a caller that writes every byte, so that not even the heap's need be cleared.
+func (m *Memory) Overwritten(n int) []byte {
+	if m == nil {
+		return m.Lasting(n)
+	}
+	return m.Bytes(n)
 }
 
 // Zeroed is Bytes, cleared.

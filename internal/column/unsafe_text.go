@@ -102,6 +102,63 @@ func fillFromOffsets[T int32 | int64](c *Column, values []string, offsets []T) {
 	}
 }
 
+// OwnStrings is FillStrings with the bytes copied to one block of the Go heap.
+func (c *Column) OwnStrings(values []string, m *Memory) {
+	if c.Layout != Inline {
+		c.FillStrings(values)
+		CopyStrings(values, nil)
+		return
+	}
+	block, headers := c.copySlots(m), As[header](BytesOf(values))
+	slots, at := As[Slot](c.Data), unsafe.Pointer(unsafe.SliceData(block))
+	for i := range c.Validity.ValidRows() {
+		n := int(uint32(slots[i].Head))
+		headers[i], at = header{at, n}, unsafe.Add(at, n)
+	}
+}
+
+// LendOwnStrings is OwnStrings into headers of its own, which are valid until m is
+// reset. The collector does not scan them, so making them costs no write barriers.
+func (c *Column) LendOwnStrings(m *Memory) []string {
+	block, headers := c.copySlots(m), As[[2]uintptr](m.Zeroed(stringSize*c.Len))
+	slots, at := As[Slot](c.Data), offsetIn(nil, StringOf(block))
+	for i := range c.Validity.ValidRows() {
+		n := uintptr(uint32(slots[i].Head))
+		headers[i], at = [2]uintptr{at, n}, at+n
+	}
+	return As[string](BytesOf(headers))
+}
+
+// copySlots returns the valid rows of an Inline column end to end, and some padding.
+//
+// A short string is moved as a fixed number of bytes, since a branch on its length
+// would be mispredicted. The excess is read only where it lies within the string's page.
+//
+//go:norace
+//go:nocheckptr
+func (c *Column) copySlots(m *Memory) []byte {
+	const stride, page = 48, 4096
+	slots, total := As[Slot](c.Data), 0
+	for i := range c.Validity.ValidRows() {
+		total += int(uint32(slots[i].Head))
+	}
+	block := m.Lasting(total + stride)
+	at := unsafe.Pointer(unsafe.SliceData(block))
+	for i := range c.Validity.ValidRows() {
+		s := slots[i].text()
+		if s.len <= stride && uintptr(s.data)%page <= page-stride {
+			from, to := (*[3][16]byte)(s.data), (*[3][16]byte)(at)
+			to[0] = from[0]
+			to[1] = from[1]
+			to[2] = from[2]
+		} else {
+			copy(unsafe.Slice((*byte)(at), s.len), unsafe.Slice((*byte)(s.data), s.len))
+		}
+		at = unsafe.Add(at, s.len)
+	}
+	return block
+}
+
 // CopyStrings moves values into one new block, which it returns.
 func CopyStrings(values []string, m *Memory) []byte {
 	total := 0

@@ -106,7 +106,8 @@ func (r Ref) eachMember(c *column.Column, m *column.Memory, visit func(Ref, colu
 	return nil
 }
 
-// View points r at the rows of c, copying only what Go lays out otherwise.
+// View points r at the rows of c, copying only what Go lays out otherwise. With
+// d.Copy, the values may be kept but r may not, and those of NULL rows are unspecified.
 func (d *Decoder) View(r Ref, c *column.Column) error {
 	flat, err := r.nested(c, d.Memory)
 	if err != nil {
@@ -138,7 +139,12 @@ func (d *Decoder) View(r Ref, c *column.Column) error {
 		}
 		*other = sliceHeader{}
 	}
-	block, err := d.block(value, &flat, !d.Copy || value.shape == plain, d.Memory)
+	var block cells
+	if d.Copy {
+		block, err = d.arguments(value, &flat)
+	} else {
+		block, err = d.block(value, &flat, true, d.Memory)
+	}
 	if err == nil {
 		*head = block.window(column.Span{Length: uint64(flat.Len)})
 	}
@@ -167,6 +173,10 @@ func (p *Plan) shares(c *column.Column) bool {
 func (r Ref) Reserve(n int) {
 	switch r.form {
 	case vector, lists:
+		if head := r.head(); r.form == vector && r.value.shape == plain && head.cap == 0 && n > 0 {
+			block := (*column.Memory)(nil).Lasting(n * int(r.value.size)) // Append writes every byte
+			*head = sliceHeader{unsafe.Pointer(unsafe.SliceData(block)), 0, n}
+		}
 		reflect.NewAt(r.Go, r.at).Elem().Field(0).Grow(n)
 	case structs:
 		r.child(r.inner).Reserve(n)
@@ -174,6 +184,27 @@ func (r Ref) Reserve(n int) {
 	for i := range r.Members {
 		r.Member(i).Reserve(n)
 	}
+}
+
+// Claim lengthens a Vec by the rows of a flat column, within what was reserved, and
+// returns where they begin. Any goroutine may then Fill them. It reports false for other forms.
+func (r Ref) Claim(c *column.Column) (at int, ok bool) {
+	if r.form != vector {
+		return 0, false
+	}
+	_ = column.Sized(r.head().cap)[:r.head().len+c.Len]
+	r.bitmap().Append(c.Validity)
+	at, r.head().len = r.head().len, r.head().len+c.Len
+	return at, true
+}
+
+// Fill copies the rows of a flat column to their place in a Vec. d.Copy must be set.
+func (d *Decoder) Fill(r Ref, at int, c *column.Column) error {
+	place := cells{cells{r.head().data, r.value.size}.window(column.Span{Offset: uint64(at), Length: uint64(c.Len)}).data, r.value.size}
+	if c.Type.Kind == column.Null && r.value.shape == plain {
+		clear(bytesAt(place.base, c.Len*int(r.value.size)))
+	}
+	return d.values(r.value, c, place)
 }
 
 // Append adds copies of the rows of c to r. d.Copy must be set.
@@ -187,32 +218,30 @@ func (d *Decoder) Append(r Ref, c *column.Column) error {
 	case r.form == frame:
 		return r.eachMember(&flat, d.Memory, func(member Ref, field column.Column) error { return d.Append(member, &field) })
 	}
-	r.bitmap().Append(flat.Validity)
 	if r.private().Origin == nil {
 		r.private().Origin = c.Type
 	}
+	if r.form == vector {
+		r.Reserve(flat.Len)
+		at, _ := r.Claim(&flat)
+		return d.Fill(r, at, &flat)
+	}
+	r.bitmap().Append(flat.Validity)
 	if r.form == structs {
 		return d.Append(r.child(r.inner), &flat)
 	}
-	if r.form == lists {
-		spans, items, err := flat.Items(d.Memory)
-		if err != nil {
-			return err
-		}
-		base := uint64(r.child(r.inner).Len())
-		for _, span := range spans {
-			*r.spans() = append(*r.spans(), column.Span{Offset: base + span.Offset, Length: span.Length})
-		}
-		if err := d.Append(r.child(r.inner), &items); err != nil {
-			return flat.Type.Within(0, err)
-		}
-		return nil
+	spans, items, err := flat.Items(d.Memory)
+	if err != nil {
+		return err
 	}
-	r.Reserve(flat.Len)
-	head := r.head()
-	added := cells{head.data, r.value.size}.window(column.Span{Offset: uint64(head.len), Length: uint64(flat.Len)})
-	head.len += flat.Len
-	return d.values(r.value, &flat, cells{added.data, r.value.size})
+	base := uint64(r.child(r.inner).Len())
+	for _, span := range spans {
+		*r.spans() = append(*r.spans(), column.Span{Offset: base + span.Offset, Length: span.Length})
+	}
+	if err := d.Append(r.child(r.inner), &items); err != nil {
+		return flat.Type.Within(0, err)
+	}
+	return nil
 }
 
 // Blank makes r a column of n valid zero values in m, with room for as much as

@@ -89,8 +89,41 @@ func (d *Decoder) block(n *Node, c *column.Column, share bool, m *column.Memory)
 			return cells{unsafe.Pointer(unsafe.SliceData(data)), n.size}, err
 		}
 	}
+	if m == nil && n.shape == plain && c.Len > 0 {
+		dst := cells{unsafe.Pointer(unsafe.SliceData(m.Lasting(c.Len * int(n.size)))), n.size}
+		if c.Type.Kind != column.Null { // else nothing would fill it
+			return dst, d.values(n, c, dst)
+		}
+	}
 	dst := cells{m.Typed(n.Go, c.Len), n.size}
 	return dst, d.values(n, c, dst)
+}
+
+// arguments is block for a row function, which is given the values one by one and
+// never the block. The commonest shapes can thus have headers that the collector
+// does not scan, and so need no write barriers, while Memory keeps their targets alive.
+func (d *Decoder) arguments(n *Node, c *column.Column) (cells, error) {
+	switch {
+	case c.Len == 0:
+	case n.shape == text && c.Layout == column.Inline && c.Type.Kind == column.String:
+		return cells{unsafe.Pointer(unsafe.SliceData(c.LendOwnStrings(d.Memory))), n.size}, nil
+	case n.shape == slice && c.Type.IsSequence() && n.elem.sharesItems(&c.Children[0]):
+		spans, items, err := c.Items(d.Memory)
+		if err != nil {
+			return cells{}, err
+		}
+		if items.Validity.HasNulls() {
+			return cells{}, nullElement(n)
+		}
+		block := d.Memory.Lasting(len(items.Data) + 1) // the last empty slice must point within it
+		copy(block, items.Data)
+		headers, start := column.Numbers[[3]uintptr](d.Memory, c.Len), uintptr(unsafe.Pointer(unsafe.SliceData(block)))
+		for i, span := range spans {
+			headers[i] = [3]uintptr{start + uintptr(span.Offset)*n.elem.size, uintptr(span.Length), uintptr(span.Length)}
+		}
+		return cells{unsafe.Pointer(unsafe.SliceData(headers)), n.size}, nil
+	}
+	return d.block(n, c, n.shape == plain, d.Memory)
 }
 
 // view returns the rows of a flat column as the bytes of Go values, if no more than a cast is needed.
@@ -197,9 +230,10 @@ func (d *Decoder) text(n *Node, c *column.Column, dst cells) error {
 	} else {
 		values = column.Make[string](d.Memory, c.Len)
 	}
-	cast.FillStrings(values)
 	if d.Copy && n.shape != fixedBlob {
-		column.CopyStrings(values, nil)
+		cast.OwnStrings(values, d.Memory)
+	} else {
+		cast.FillStrings(values)
 	}
 	if direct {
 		return nil

@@ -52,8 +52,8 @@ func DefineAggregate[S, In, R any](f *Function, fold Fold[S, In, R]) error {
 	if err != nil {
 		return err
 	}
-	f.Kind, f.NewAggregator = AggregateKind, func() Aggregator {
-		a := &aggregator[S, In, R]{store: newStore[S](), fold: fold, args: args, result: result}
+	f.Kind, f.NewAggregator = AggregateKind, func(tracker Tracker) Aggregator {
+		a := &aggregator[S, In, R]{store: newStore[S](tracker), fold: fold, args: args, result: result}
 		a.inputs.New = func() any { return new(In) }
 		return a
 	}
@@ -61,7 +61,7 @@ func DefineAggregate[S, In, R any](f *Function, fold Fold[S, In, R]) error {
 }
 
 type aggregator[S, In, R any] struct {
-	*store[S]
+	store[S]
 	fold   Fold[S, In, R]
 	args   *arguments
 	result *plan.Plan
@@ -144,7 +144,7 @@ func listForm(f *Function) *Function {
 		scalar.Params = append(scalar.Params, p)
 	}
 	call := func(b *Batch) error {
-		a := f.NewAggregator()
+		a := f.NewAggregator(nil)
 		defer a.Close()
 		return aggregateLists(scalar, a, b)
 	}

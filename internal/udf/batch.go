@@ -12,8 +12,8 @@ import (
 // Sink takes one column of results.
 type Sink interface {
 	Type() *column.Type
-	// Storage returns where n fixed-width results belong, or nil. Results that
-	// are put there need no copy when they are written.
+	// Storage returns where n fixed-width results, or the spans of n lists, belong, or
+	// nil. Results that are put there need no copy when they are written.
 	Storage(n int) []byte
 	// Write conforms c to Type and stores it from row at on. It keeps no part of c.
 	Write(c column.Column, at int) error

@@ -55,7 +55,7 @@ func DefinePrepared[P, C, A, R any](f *Function, compile func(P) (C, error), run
 		uncached := 0
 		identify := func(b *Batch) error {
 			arg := &b.Args[1]
-			if arg.IsConstant() {
+			if arg.IsConstant() && b.Args[0].Validity.NullCount() < b.Len { // else it must not be decoded at all
 				*arg = arg.Slice(0, 1, b.Memory)
 			}
 			conformed, err := arg.Conform(arg.Type, column.Exact, b.Memory)

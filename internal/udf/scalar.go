@@ -196,9 +196,14 @@ func DefineMap[In, Out any](f *Function, transform func(*In, *Out) error) error 
 
 // emitMapped writes a Map's output as one list in the batch's first row, for SQL to unnest.
 func emitMapped(rows column.Column, b *Batch) error {
-	spans := column.As[column.Span](b.Memory.Zeroed(16 * b.Len))
+	n := b.Len
+	if empty := b.Out.Storage(n); empty != nil {
+		clear(empty)
+		n = 1
+	}
+	spans := column.As[column.Span](b.Memory.Zeroed(16 * n))
 	spans[0].Length = uint64(rows.Len)
 	lists := column.Make[column.Type](b.Memory, 1)
 	lists[0] = column.Type{Kind: column.List, Fields: b.Out.Type().Fields}
-	return resultError(b.Out.Write(column.OfLists(&lists[0], spans, nulls.AllValid(b.Len), rows, b.Memory), 0))
+	return resultError(b.Out.Write(column.OfLists(&lists[0], spans, nulls.AllValid(n), rows, b.Memory), 0))
 }

@@ -69,7 +69,7 @@ type Function struct {
 	Special bool
 
 	NewScalar     func() Scalar
-	NewAggregator func() Aggregator
+	NewAggregator func(Tracker) Aggregator // the tracker may be nil
 	// Bind is given nil for each named argument that is absent.
 	Bind func(scope *Scope, args []*column.Column, m *column.Memory) (*Binding, error)
 	// Acquire, if set, is called on registration, and what it returns when the database closes.
