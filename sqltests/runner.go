@@ -9,6 +9,7 @@
 package sqltests
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -106,6 +107,9 @@ func (r Runner) run(ctx context.Context, outcome *Outcome) error {
 	source, err := os.ReadFile(outcome.Path)
 	if err != nil {
 		return err
+	}
+	if len(bytes.Trim(source, "\uFEFF \t\r\n")) == 0 {
+		return skip("the file is empty")
 	}
 	file, err := testfile.Parse(outcome.Path, source, r.SQLite)
 	if err != nil {

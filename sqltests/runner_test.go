@@ -102,6 +102,7 @@ func TestSkips(t *testing.T) {
 		"require loaded" + wrong:            "require loaded",
 		"require ram 900TB" + wrong:         "require ram 900TB",
 		"require-env SQLTESTS_NONE" + wrong: "require-env SQLTESTS_NONE",
+		"\uFEFF\r\n":                        "the file is empty",
 		"mode skip broken" + wrong:          "mode skip broken",
 		"onlyif loaded" + wrong[1:]:         "no statement or query ran",
 		"set ignore_error_messages a b, boom\n\nstatement ok\nSELECT error('boom')": "ignore_error_messages boom",

@@ -138,6 +138,8 @@ func TestErrorsGoToStandardError(t *testing.T) {
 		"rename the file":          {"sql", "--db=100%.duckdb", "SELECT 1"},
 		"unknown format":           {"sql", "--format=xml", "SELECT 1"},
 		"give the SQL once":        {"sql", "SELECT", "1"},
+		"open missing.sql":         {"sql", "missing.sql"},
+		"Table with name t":        {"sql", "FROM t -- not report.sql"},
 		"no test files found":      {"test", t.TempDir()},
 		"need --host":              {"test", "--load=x", "main.go"},
 		"no function mentions":     {"functions", "zzz"},

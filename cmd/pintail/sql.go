@@ -111,7 +111,7 @@ func (o *sqlOptions) script(cmd *cobra.Command, args []string) (string, error) {
 	case len(args) > 1 || len(args) == 1 && o.file != "":
 		return "", errors.New("give the SQL once: as one quoted argument, with --file, or on standard input")
 	case len(args) == 1 && args[0] != "-":
-		if info, err := os.Stat(args[0]); err == nil && !info.IsDir() && strings.HasSuffix(strings.ToLower(args[0]), ".sql") {
+		if namesScript(args[0]) {
 			o.file = args[0]
 			return o.script(cmd, nil)
 		}
@@ -128,6 +128,15 @@ func (o *sqlOptions) script(cmd *cobra.Command, args []string) (string, error) {
 	}
 	text, err := readAll(cmd.Context(), transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+}
+
+// namesScript tells the path of a .sql file from SQL. No statement is one word, so such a path need not exist.
+func namesScript(arg string) bool {
+	if !strings.HasSuffix(strings.ToLower(arg), ".sql") {
+		return false
+	}
+	info, err := os.Stat(arg)
+	return err == nil && !info.IsDir() || !strings.ContainsAny(arg, " \t\n'\"(*")
 }
 
 // readAll is io.ReadAll, except that it gives up when ctx ends.

@@ -29,7 +29,8 @@ func newTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test PATH...",
 		Short: "Run sqllogictest files",
-		Long:  "Run .test files, or the folders that hold them, each on a fresh database with Pintail's functions.",
+		Long: "Run .test files, or the folders that hold them, each on a fresh database with Pintail's functions.\n" +
+			"For your own functions, call sqltests.Run from `go test`, or pass the built file with --host and --load.",
 		Example: `  pintail test sqltests
   pintail test --update sqltests/new.test
   pintail test --host duckdb --load dist/pintail.duckdb_extension sqltests`,
@@ -85,7 +86,7 @@ func (o *testOptions) run(cmd *cobra.Command, patterns []string) error {
 func (o *testOptions) engine() (sqltests.Engine, error) {
 	if o.host == "embedded" {
 		if len(o.extensions) > 0 || o.program != "" {
-			return nil, errors.New("--load and --program need --host duckdb or --host node: a Go program cannot load a Go extension")
+			return nil, errors.New("--load and --program need --host duckdb or --host node: the embedded host has the shipped functions and loads none")
 		}
 		return sqltests.Embedded(functions.Defs()...), nil
 	}
