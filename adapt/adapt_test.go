@@ -166,7 +166,7 @@ func TestRefusals(t *testing.T) {
 	twice := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{field("x", bigint), field("x", bigint)}, nil), []arrow.Array{numbers, numbers}, 1)
 	int32s := func(values ...int32) *memory.Buffer { return memory.NewBufferBytes(arrow.GetBytes(values)) }
 	beyond := array.NewListData(array.NewData(arrow.ListOf(bigint), 1, []*memory.Buffer{nil, int32s(0, 5)}, []arrow.ArrayData{numbers.Data()}, 0, 0))
-	var deep arrow.DataType = bigint
+	deep := bigint
 	for range 100 {
 		deep = arrow.ListOf(deep)
 	}

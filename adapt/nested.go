@@ -60,7 +60,7 @@ type Floats struct {
 	F32      [][]float32
 	F64      [][]float64
 	Validity nulls.Bitmap
-	state    plan.State
+	_        plan.State
 }
 
 // Entry is one entry of a map. A slice of entries is a MAP that, unlike a Go map,

@@ -38,7 +38,10 @@ type (
 
 // Infinity and NegativeInfinity stand for DuckDB's infinite dates and timestamps
 // in a time.Time. They lie after and before every finite value.
-var Infinity, NegativeInfinity = column.Infinity, column.NegativeInfinity
+var (
+	Infinity         = column.Infinity
+	NegativeInfinity = column.NegativeInfinity
+)
 
 // Time returns midnight of the date in UTC, or an infinity.
 func (d Date) Time() time.Time { return dateType.Instant(int64(d)) }

@@ -204,11 +204,11 @@ func ExampleAggregateKernel() {
 
 func ExampleMap() {
 	type docs struct {
-		ID   adapt.Vec[int64]
+		ID   adapt.Vec[sql.Null[int64]]
 		Text adapt.Vec[string]
 	}
 	type tokens struct {
-		ID    adapt.Vec[int64]
+		ID    adapt.Vec[sql.Null[int64]]
 		Token adapt.Vec[string]
 	}
 	split := ext.Map("tokens", func(in *docs, out *tokens) error {

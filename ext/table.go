@@ -41,7 +41,7 @@ type Scan[C any] struct {
 
 // Reader produces the rows of one part. If it is an io.Closer it is closed,
 // however the part ends. A reader that uses iter.Pull must call it in Open or in
-// its first Read.
+// its first Read: Go aborts the process if any other is resumed on DuckDB's threads.
 type Reader[C any] interface {
 	// Read fills the first n rows of out, whose columns arrive at full batch length
 	// with zero values and die with the call. It ends with io.EOF, which may come

@@ -1,6 +1,7 @@
 package nulls
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -81,33 +82,55 @@ func (b *Bitmap) Append(other Bitmap) {
 
 // Intersect makes NULL each row of b that is NULL in other.
 func (b *Bitmap) Intersect(other Bitmap) {
-	if other.HasNulls() {
-		b.combine(other, bitutil.BitmapAnd)
+	if !other.HasNulls() {
+		return
 	}
-}
-
-// combine applies op in place. other has a buffer.
-func (b *Bitmap) combine(other Bitmap, op func(left, right []byte, leftAt, rightAt int64, out []byte, outAt, n int64)) {
-	if b.Len() != other.Len() {
-		panic(fmt.Sprintf("nulls: cannot combine bitmaps of %d and %d rows", b.Len(), other.Len()))
+	checkLengths(*b, other)
+	if len(b.buffer) == 0 {
+		size := (b.Len() + 7) >> 3
+		b.buffer = slices.Grow(b.buffer, size)[:size]
+		bitutil.CopyBitmap(other.buffer, other.offset(), b.Len(), b.buffer, 0)
+		return
 	}
+	// Arrow's vector code falls back to bytes when it works in place, so this goes by words.
 	b.own()
-	op(b.buffer, other.buffer, 0, int64(other.offset()), b.buffer, 0, int64(b.Len()))
+	rest, row := b.buffer, 0
+	for ; len(rest) > 8; rest, row = rest[8:], row+64 {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)&other.Word(row))
+	}
+	last := other.Word(row)
+	for i := range rest {
+		rest[i] &= byte(last >> (8 * i))
+	}
 }
 
-// operand returns a copy of a to combine with b. Without a buffer, a fits any length.
-func operand(a, b Bitmap) Bitmap {
-	if len(a.buffer) == 0 {
-		return AllValid(max(a.Len(), b.Len()))
+func checkLengths(a, b Bitmap) {
+	if a.Len() != b.Len() {
+		panic(fmt.Sprintf("nulls: cannot combine bitmaps of %d and %d rows", a.Len(), b.Len()))
 	}
-	return a.Clone()
+}
+
+// combine returns op of a and b. A bitmap without a buffer fits any length.
+func combine(a, b Bitmap, op func(left, right []byte, leftAt, rightAt int64, out []byte, outAt, n int64)) Bitmap {
+	n := max(a.Len(), b.Len())
+	for _, operand := range []*Bitmap{&a, &b} {
+		if len(operand.buffer) == 0 {
+			*operand = AllValid(n)
+			operand.own()
+		}
+	}
+	checkLengths(a, b)
+	result := AllNull(n)
+	op(a.buffer, b.buffer, int64(a.offset()), int64(b.offset()), result.buffer, 0, int64(n))
+	return result
 }
 
 // And returns a new bitmap that is valid where both a and b are.
 func And(a, b Bitmap) Bitmap {
-	result := operand(a, b)
-	result.Intersect(b)
-	return result
+	if len(a.buffer) == 0 && len(b.buffer) == 0 {
+		return AllValid(max(a.Len(), b.Len()))
+	}
+	return combine(a, b, bitutil.BitmapAnd)
 }
 
 // Or returns a new bitmap that is valid where a or b is.
@@ -115,17 +138,8 @@ func Or(a, b Bitmap) Bitmap {
 	if len(a.buffer) == 0 || len(b.buffer) == 0 {
 		return AllValid(max(a.Len(), b.Len()))
 	}
-	result := operand(a, b)
-	result.combine(b, bitutil.BitmapOr)
-	return result
+	return combine(a, b, bitutil.BitmapOr)
 }
 
 // AndNot returns a new bitmap that is valid where a is valid and b is NULL.
-func AndNot(a, b Bitmap) Bitmap {
-	if len(b.buffer) == 0 {
-		return AllNull(max(a.Len(), b.Len()))
-	}
-	result := operand(a, b)
-	result.combine(b, bitutil.BitmapAndNot)
-	return result
-}
+func AndNot(a, b Bitmap) Bitmap { return combine(a, b, bitutil.BitmapAndNot) }

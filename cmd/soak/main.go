@@ -3,10 +3,6 @@
 // garbage collection. It fails if a result is wrong or if anything that it measures
 // keeps growing. It reads /proc, so it runs on Linux only.
 //
-// DuckDB drops some aggregate states without calling their destructor, and those on
-// the Go heap then stay until the database closes. Queries that can cause this run on
-// a second database, which is closed before each measurement; -one-database shows the growth.
-//
 //	go run ./cmd/soak
 //	go run ./cmd/soak -queries 500 -cycles 20 -only 'aggregate.*panic'
 package main
@@ -36,13 +32,12 @@ const threads = 4
 
 // soak is one run.
 type soak struct {
-	goroutines  int
-	seed        uint64
-	oneDatabase bool
-	plans       []plan
-	dir         string
-	next        atomic.Int64 // numbers the queries
-	sprung      atomic.Int64 // counts the faults that took effect
+	goroutines int
+	seed       uint64
+	plans      []plan
+	dir        string
+	next       atomic.Int64 // numbers the queries
+	sprung     atomic.Int64 // counts the faults that took effect
 }
 
 func main() {
@@ -53,7 +48,6 @@ func main() {
 	pause := flag.Duration("gc", 10*time.Millisecond, "the pause between forced collections")
 	flag.IntVar(&s.goroutines, "goroutines", 16, "how many queries run at once")
 	flag.Uint64Var(&s.seed, "seed", 1, "chooses the queries")
-	flag.BoolVar(&s.oneDatabase, "one-database", false, "keep even the queries that strand aggregate states on the lasting database")
 	flag.Parse()
 	slog.SetDefault(slog.New(slog.DiscardHandler)) // the panics are meant
 	if err := s.run(*queries, *cycles, *only, *pause); err != nil {
@@ -113,9 +107,7 @@ func (s *soak) soakQueries(n int) error {
 		return s.watch("queries", n, func(count int) error {
 			db.SetMaxIdleConns(s.goroutines)
 			defer db.SetMaxIdleConns(0) // how many are idle is a matter of chance
-			return s.withDatabase("", func(passing *sql.DB) error {
-				return inParallel(count, s.goroutines, func() error { return s.query(db, passing) })
-			})
+			return inParallel(count, s.goroutines, func() error { return s.query(db) })
 		})
 	})
 }
@@ -132,7 +124,7 @@ func (s *soak) soakCycles(n int) error {
 				path = filepath.Join(s.dir, fmt.Sprint(number, ".db"))
 				defer os.Remove(path)
 			}
-			return s.withDatabase(path, func(db *sql.DB) error { return inParallel(3, 2, func() error { return s.query(db, db) }) })
+			return s.withDatabase(path, func(db *sql.DB) error { return inParallel(3, 2, func() error { return s.query(db) }) })
 		})
 	})
 }
@@ -148,13 +140,10 @@ func inParallel(count, goroutines int, job func() error) error {
 }
 
 // query runs and checks the next query, which follows from the seed and its number.
-func (s *soak) query(db, passing *sql.DB) error {
+func (s *soak) query(db *sql.DB) error {
 	id := s.next.Add(1)
 	random := rand.New(rand.NewPCG(s.seed, uint64(id)))
 	t := newTrial(id, s.plans[random.IntN(len(s.plans))], random)
-	if t.strandsStates() && !s.oneDatabase {
-		db = passing
-	}
 	err := t.run(db)
 	if t.sprung.Load() {
 		s.sprung.Add(1)

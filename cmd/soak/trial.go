@@ -70,18 +70,6 @@ func newTrial(id int64, p plan, random *rand.Rand) *trial {
 	return t
 }
 
-// strandsStates reports whether DuckDB may skip destructors: it does when a GROUP BY ends
-// early, whatever the cause, and when a window's aggregate fails.
-func (t *trial) strandsStates() bool {
-	switch t.function.name {
-	case heapAggregate:
-		return t.fault != none
-	case windowAggregate:
-		return t.fault == failure || t.fault == panicking
-	}
-	return false
-}
-
 func (t *trial) sql() string {
 	query := strings.NewReplacer(
 		"$rows", "(SELECT i, CASE WHEN i = $at THEN $id ELSE 0 END AS trap FROM (FROM range($n // 2) UNION ALL FROM range($n // 2, $n)) t(i))",

@@ -196,7 +196,9 @@ func TestLiveStatesAreNeverReclaimed(t *testing.T) {
 		}
 		// This one makes the first pool look busy while the other's states are made.
 		busy, release := iter.Pull2(duck.Batches[one[int64]](t.Context(), db.DB, "FROM range(1000000000) t(x)"))
-		busy()
+		if _, err, _ := busy(); err != nil {
+			t.Fatal(err)
+		}
 		var sum int64
 		for batch, err := range duck.Batches[one[int64]](t.Context(), reader.DB, query) {
 			if err != nil {

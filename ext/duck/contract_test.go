@@ -199,8 +199,14 @@ func TestLimitLeavesNoGoroutine(t *testing.T) {
 	}
 	// Counting would not do, since each of DuckDB's threads keeps a goroutine once it has called Go.
 	stacks := make([]byte, 1<<20)
+	var all string
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(all)
+		}
+	})
 	eventually(t, "the readers' goroutines end", func() bool {
-		all := string(stacks[:runtime.Stack(stacks, true)])
+		all = string(stacks[:runtime.Stack(stacks, true)])
 		return !strings.Contains(all, "pintail/internal/udf.") && !strings.Contains(all, "iter.Pull2")
 	})
 }

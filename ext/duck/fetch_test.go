@@ -103,7 +103,10 @@ func TestBatches(t *testing.T) {
 	if inUse := db.Stats().InUse; inUse != 1 {
 		t.Errorf("%d connections are in use", inUse)
 	}
-	for range duck.Batches[one[int32]](t.Context(), conn, "SELECT 1 x") {
+	for _, outer := range duck.Batches[one[int32]](t.Context(), conn, "SELECT 1 x") {
+		if outer != nil {
+			t.Fatal(outer)
+		}
 		_, err = duck.Fetch[one[int32]](t.Context(), conn, "SELECT 1 x")
 	}
 	wantError(t, err, "the connection is busy")

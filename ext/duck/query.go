@@ -14,10 +14,14 @@ import (
 	"github.com/pintail-go/pintail/internal/capi"
 	"github.com/pintail-go/pintail/internal/column"
 	"github.com/pintail-go/pintail/internal/linked"
+	"github.com/pintail-go/pintail/internal/udf"
 )
 
 // Querier is a *sql.DB or a *sql.Conn. To query within a transaction, begin it on a
 // *sql.Conn and pass that.
+//
+// Where waiting for the connection could be waiting for oneself, a query fails after
+// a second: inside a function, and while the only connection is in a [Batches] loop.
 type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	PingContext(ctx context.Context) error
@@ -31,6 +35,13 @@ var errReentry = errors.New("duck: the connection is busy, probably with the que
 
 // streaming holds each *sql.Conn whose result is being read by the user's code.
 var streaming sync.Map
+
+type insideQueryKey struct{}
+
+// insideQuery reports whether the caller is a function that DuckDB is running.
+func insideQuery(ctx context.Context) bool {
+	return capi.InCallback() || udf.InScope(ctx) || ctx.Value(insideQueryKey{}) != nil
+}
 
 func withConn(ctx context.Context, q Querier, use func(linked.Conn) error) error {
 	conn, done, err := acquire(ctx, q)
@@ -46,10 +57,10 @@ func acquire(ctx context.Context, q Querier) (conn *sql.Conn, done func(), err e
 		return nil, nil, err
 	}
 	_, isStreaming := streaming.Load(q)
-	mayDeadlock := isStreaming || capi.InCallback()
 	if db, ok := q.(*sql.DB); ok && isStreaming {
-		mayDeadlock = db.Stats().MaxOpenConnections == 1
+		isStreaming = db.Stats().MaxOpenConnections == 1
 	}
+	mayDeadlock := isStreaming || insideQuery(ctx)
 	if mayDeadlock {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, reentryPatience, errReentry)
@@ -69,7 +80,10 @@ func acquire(ctx context.Context, q Querier) (conn *sql.Conn, done func(), err e
 			idle := make(chan error, 1)
 			go func() { idle <- q.Raw(func(any) error { return nil }) }()
 			select {
-			case <-idle:
+			case err := <-idle:
+				if err != nil {
+					return nil, nil, err
+				}
 			case <-ctx.Done():
 				return nil, nil, context.Cause(ctx)
 			}

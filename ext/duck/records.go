@@ -14,8 +14,12 @@ import (
 
 // Records streams a query's result as Arrow record batches, which own their memory
 // and may be retained. The connection is busy until the reader ends or is released.
-// A HUGEINT, as sum gives, becomes decimal128(38, 0), so that other programs can use it.
+// A HUGEINT, as sum gives, becomes decimal128(38, 0), so that other programs can use it;
+// cast one of 39 digits to DOUBLE or VARCHAR.
 func Records(ctx context.Context, q Querier, query string, args ...any) (array.RecordReader, error) {
+	if insideQuery(ctx) { // which the new goroutine could not tell
+		ctx = context.WithValue(ctx, insideQueryKey{}, true)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	r := &recordReader{records: make(chan arrow.RecordBatch, 1), cancel: cancel}
 	r.references.Store(1)

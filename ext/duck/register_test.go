@@ -27,6 +27,7 @@ func TestRegisterReportsEveryProblem(t *testing.T) {
 		ext.Func1("good", math.Abs),
 		ext.Func1("ABS", func(int64) int64 { return 99 }),
 		ext.Func1("sum", math.Abs),
+		ext.Func1("coalesce", math.Abs),
 		ext.Func1("my_macro", math.Abs),
 		ext.Func1("mine", echo[string]),
 		describe("range", struct{}{}),
@@ -51,7 +52,7 @@ func TestRegisterReportsEveryProblem(t *testing.T) {
 		ext.AggregateKernel("no_args", func([]*int, *struct{}) error { return nil }, func(_, _ *int) error { return nil }, func(*int) (int, error) { return 0, nil }),
 	)
 	wantError(t, err,
-		"ABS: DuckDB already has", "sum: DuckDB already has", "my_macro: DuckDB already has", "mine: DuckDB already has", "range: DuckDB already has",
+		"ABS: DuckDB already has", "sum: DuckDB already has", "coalesce: DuckDB already has", "my_macro: DuckDB already has", "mine: DuckDB already has", "range: DuckDB already has",
 		"channel: argument 1 has the Go type chan int", "complex: the result has the Go type complex128", "recursive: argument 1", "contains itself",
 		`repeated: argument 1 has the name "id" more than once`, "unknown_result: the result", "no_scale: the result has no width and scale",
 		"wrong_type: the result has the Go type float64, which cannot be declared as DATE", "no_type: argument 1", "blind: is marked SeesNulls",

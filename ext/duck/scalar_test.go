@@ -274,6 +274,36 @@ func TestPrepare(t *testing.T) {
 	db.fails("SELECT rank_in(5, [1])", "rank_in: 5 is absent")
 }
 
+func TestPrepareTriesAgainAfterAFailure(t *testing.T) {
+	fault := "error in compile"
+	db := open(t, ext.Prepare("f", func(p int) (int, error) { return p, inject(fault, "compile") }, func(p, a int) int { return p + a }))
+	db.fails("SELECT f(1, 2)", fault)
+	fault = "panic in compile"
+	db.fails("SELECT f(1, 2)", fault)
+	fault = ""
+	db.want("SELECT f(1, 2)", "3")
+}
+
+func TestLargeArgumentsComeInPieces(t *testing.T) {
+	db := open(t,
+		ext.Func2("nth", func(xs []int64, i int) []int64 { return xs[i : i+1] }),
+		ext.Aggregate2("nths", func(s *total, xs []int64, i int) { s.sum += xs[i] }, (*total).merge, (*total).result),
+		ext.Kernel("text", echoKernel[string]),
+		ext.Kernel("items", func(in *struct {
+			L adapt.List[adapt.Vec[string]]
+			I adapt.Vec[int]
+		}, out *adapt.Vec[int]) error {
+			for i := range out.Values {
+				out.Values[i] = in.L.Items.Len() + len(in.L.Items.Values[in.L.Spans[i].Offset+in.I.Values[i]])
+			}
+			return nil
+		}))
+	// All at once, these 2,048 lists would be more than a batch may hold.
+	db.want("SELECT sum(nth(l, i)[1]), nths(l, i) FROM range(2048) t(i), (SELECT range(140000) l)", "2096128 2096128")
+	db.want("SELECT max(items(range(3000)::VARCHAR[], i)) FROM range(2048) t(i)", "3004")
+	db.want("SELECT count_if(text(s) IS NOT DISTINCT FROM s) FROM (SELECT repeat(nullif(i % 7, 0)::VARCHAR, i) s FROM range(4000) t(i))", "4000")
+}
+
 func TestVariadicAndAny(t *testing.T) {
 	type columns struct {
 		Scale adapt.Vec[float64]

@@ -268,6 +268,23 @@ func TestTableArguments(t *testing.T) {
 	db.want("FROM nested([], {x: 0, y: 0})", "{[] {0 0} map[default:[]] 0001-01-01 00:00:00 +0000 UTC 0}")
 }
 
+func TestReaderThatResizesItsColumns(t *testing.T) {
+	db := open(t, ext.Table("resized", struct{ Grow bool }{}, func(a struct{ Grow bool }) (ext.Scan[one[int]], error) {
+		return ext.Scan[one[int]]{Parts: 1, Open: func(context.Context, int) (ext.Reader[one[int]], error) {
+			return ext.ReaderFunc[one[int]](func(out *one[int]) (int, error) {
+				if out.X.SetNull(1); a.Grow {
+					out.X.Append(7)
+				} else {
+					out.X.Values = out.X.Values[:2]
+				}
+				return 2, io.EOF
+			}), nil
+		}}, nil
+	}))
+	db.want("FROM resized(false)", "0; NULL")
+	db.fails("FROM resized(true)", `resized: column "x" has grown past the batch`)
+}
+
 func TestReaderMayUseIterPull(t *testing.T) {
 	db := open(t, ext.Table("pulled", struct{}{}, func(struct{}) (ext.Scan[one[int]], error) {
 		return ext.Scan[one[int]]{Parts: 8, Open: func(ctx context.Context, _ int) (ext.Reader[one[int]], error) {

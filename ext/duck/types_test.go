@@ -276,6 +276,25 @@ func TestNestedValues(t *testing.T) {
 	db.fails("SELECT width(1)", "width: argument 1 (v) is INTEGER, which does not match")
 }
 
+func TestEmbeddedStructsAreFlattened(t *testing.T) {
+	type base struct {
+		ID int `pintail:",named"`
+	}
+	type row struct {
+		N int
+		base
+	}
+	db := open(t, ext.Func1("f", func(r row) row { return row{r.ID, base{r.N}} }), describe("g", row{base: base{ID: 9}}))
+	db.want("SELECT f({id: 1, n: 2}), * FROM g(3)", "{'n': 1, 'id': 2} {3 {9}}")
+	got, err := duck.Fetch[struct {
+		N adapt.Vec[int32]
+		one[int32]
+	}](t.Context(), db.DB, "SELECT 1 x, 2 n")
+	if err != nil || got.X.Values[0] != 1 || got.N.Values[0] != 2 {
+		t.Errorf("%v, %v", got, err)
+	}
+}
+
 func schemaOf(types ...arrow.DataType) *arrow.Schema {
 	fields := make([]arrow.Field, len(types))
 	for i, dt := range types {

@@ -150,13 +150,13 @@ duckdb_arrow_converted_schema pt_arrow_schema(duckdb_connection connection, cons
 }
 
 // Through 1.5.6 only a chunk's first column owns the array, so each column gets its own.
-bool pt_share(duckdb_connection connection, duckdb_arrow_converted_schema schema, duckdb_vector vector, const char *data, idx_t rows, pt_box *box) {
+bool pt_share(duckdb_connection connection, duckdb_arrow_converted_schema schema, duckdb_vector vector, const char *data, const char *text, idx_t rows, pt_box *box) {
 	auto release = [](ArrowArray *array) {
 		array->release = nullptr;
 		pt_release_box(static_cast<pt_box *>(array->private_data));
 	};
-	const void *buffers[] = {nullptr, data};
-	ArrowArray column = {int64_t(rows), 0, 0, 2, 0, buffers, nullptr, nullptr, [](ArrowArray *) {}, nullptr}, *columns = &column;
+	const void *buffers[] = {nullptr, data, text};
+	ArrowArray column = {int64_t(rows), 0, 0, text ? 3 : 2, 0, buffers, nullptr, nullptr, [](ArrowArray *) {}, nullptr}, *columns = &column;
 	ArrowArray row = {int64_t(rows), 0, 0, 1, 1, buffers, &columns, nullptr, release, box};
 	box->references++;
 	duckdb_data_chunk chunk = nullptr;

@@ -58,9 +58,9 @@ void pt_attach_table(duckdb_table_function function, pt_box *box);
 void pt_attach_binding(duckdb_bind_info info, pt_box *box);
 void pt_attach_scan(duckdb_init_info info, pt_box *box);
 
-// Pointing a vector at foreign memory, which a box keeps alive.
+// Pointing a vector at foreign memory, which a box keeps alive. With text, data holds its offsets.
 duckdb_arrow_converted_schema pt_arrow_schema(duckdb_connection connection, const char *format);
-bool pt_share(duckdb_connection connection, duckdb_arrow_converted_schema schema, duckdb_vector vector, const char *data, idx_t rows, pt_box *box);
+bool pt_share(duckdb_connection connection, duckdb_arrow_converted_schema schema, duckdb_vector vector, const char *data, const char *text, idx_t rows, pt_box *box);
 
 // Whether this thread is running a callback.
 bool pt_in_callback(void);

@@ -121,7 +121,9 @@ func (c Conn) functionNames() (map[string]bool, error) {
 	defer result.Close()
 	var chunk Chunk
 	defer chunk.Close()
-	names := map[string]bool{}
+	// The parser takes these for itself.
+	names := map[string]bool{"cast": true, "coalesce": true, "columns": true, "grouping": true, "grouping_id": true, "if": true,
+		"ifnull": true, "try": true, "try_cast": true, "unlist": true, "unpack": true}
 	for {
 		if ok, err := result.Next(&chunk); !ok {
 			return names, err

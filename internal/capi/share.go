@@ -13,12 +13,18 @@ import (
 )
 
 // arrowFormats are the Arrow formats that DuckDB imports without a copy, as these very types.
-var arrowFormats = map[string]string{
-	"TINYINT": "c", "SMALLINT": "s", "INTEGER": "i", "BIGINT": "l",
-	"UTINYINT": "C", "USMALLINT": "S", "UINTEGER": "I", "UBIGINT": "L",
-	"FLOAT": "f", "DOUBLE": "g", "DATE": "tdD",
-	"TIMESTAMP_S": "tss:", "TIMESTAMP_MS": "tsm:", "TIMESTAMP": "tsu:", "TIMESTAMP_NS": "tsn:", "TIMESTAMPTZ": "tsu:UTC",
-}
+var arrowFormats = func() map[*column.Type]string {
+	formats := map[*column.Type]string{}
+	for name, format := range map[string]string{
+		"TINYINT": "c", "SMALLINT": "s", "INTEGER": "i", "BIGINT": "l",
+		"UTINYINT": "C", "USMALLINT": "S", "UINTEGER": "I", "UBIGINT": "L",
+		"FLOAT": "f", "DOUBLE": "g", "DATE": "tdD", "VARCHAR": "u", "BLOB": "z",
+		"TIMESTAMP_S": "tss:", "TIMESTAMP_MS": "tsm:", "TIMESTAMP": "tsu:", "TIMESTAMP_NS": "tsn:", "TIMESTAMPTZ": "tsu:UTC",
+	} {
+		formats[column.Named(name)] = format
+	}
+	return formats
+}()
 
 // importer is what DuckDB's Arrow import needs. Its connection is to a private,
 // empty database, since holding one of the user's would keep that from closing.
@@ -43,8 +49,8 @@ var sharedImporter = sync.OnceValue(func() (im importer) {
 		return im
 	}
 	im = importer{connection, map[*column.Type]C.duckdb_arrow_converted_schema{}}
-	for name, format := range arrowFormats {
-		im.schemas[column.Named(name)] = C.pt_arrow_schema(connection, text.add(format))
+	for t, format := range arrowFormats {
+		im.schemas[t] = C.pt_arrow_schema(connection, text.add(format))
 	}
 	return im
 })
@@ -73,28 +79,43 @@ func (l *loan) release() {
 	l.owner.Release()
 }
 
-func (s *sink) Share(c column.Column, owner udf.Retainer) bool {
-	if c.Layout != column.Values || s.t.Size == 0 || !c.Type.SameValues(s.t) {
+func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) bool {
+	isFixed := c.Layout == column.Values && s.t.Size > 0
+	isText := c.Layout == column.Offsets && c.Width == 4 && len(c.Extra) > 0
+	if !isFixed && !isText || !c.Type.SameValues(s.t) || arrowFormats[s.t] == "" {
 		return false
 	}
-	if _, err := c.Conform(s.t, column.Exact, s.memory); err != nil {
-		return false
+	if !checked {
+		whole := c
+		if isText {
+			whole = c.Pack(s.memory) // checks the offsets
+		}
+		if _, err := whole.Conform(s.t, column.Exact, s.memory); err != nil {
+			return false
+		}
 	}
 	im := sharedImporter()
 	schema := im.schemas[s.t]
 	if schema == nil {
 		return false
 	}
+	data, text := (*C.char)(unsafe.Pointer(&c.Data[0])), (*C.char)(unsafe.Pointer(unsafe.SliceData(c.Extra)))
 	if s.lease.owner != owner {
 		s.lease.drop()
 		owner.Retain()
 		lent := &loan{owner: owner}
-		lent.pinner.Pin(&c.Data[0]) // the whole buffer, so later slices of it too
+		lent.pinner.Pin(data) // the whole buffer, so later slices of it too
+		if isText {
+			lent.pinner.Pin(text)
+		}
 		s.lease = lease{owner, newBox(lent)}
 	}
-	if !C.pt_share(im.connection, schema, s.vector.vector, (*C.char)(unsafe.Pointer(&c.Data[0])), C.idx_t(c.Len), s.lease.box) {
+	if !C.pt_share(im.connection, schema, s.vector.vector, data, text, C.idx_t(c.Len), s.lease.box) {
 		return false
 	}
-	s.vector.data, s.vector.validity = unsafe.Pointer(&c.Data[0]), nil
-	return writeValidity(&s.vector, &c, 0) == nil
+	if c.Validity.HasNulls() {
+		s.vector = C.pt_describe(s.vector.vector)
+		return writeValidity(&s.vector, &c, 0) == nil
+	}
+	return true
 }

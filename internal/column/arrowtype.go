@@ -300,7 +300,7 @@ func (t *Type) ArrowFields() []arrow.Field {
 // arrowNested returns the Arrow type of t, whose fields have theirs.
 func (t *Type) arrowNested() arrow.DataType {
 	fields := t.ArrowFields()
-	var origin arrow.DataType = arrow.Null
+	origin := arrow.DataType(arrow.Null)
 	if t.Arrow != nil {
 		origin = decoded(t.Arrow)
 	}

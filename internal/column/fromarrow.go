@@ -9,7 +9,7 @@ import (
 	"github.com/pintail-go/pintail/nulls"
 )
 
-// RecoverMalformed, when deferred, turns the panic of a failed bounds check into
+// RecoverMalformed is deferred to turn the panic of a failed bounds check into
 // an error. Every read of Arrow data is checked so, in place of a pass beforehand.
 func RecoverMalformed(err *error) {
 	switch cause := recover().(type) {

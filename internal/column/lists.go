@@ -76,6 +76,29 @@ func within(spans []Span, n uint64) bool {
 	return true
 }
 
+// Weight estimates the bytes that copying each row of a column from DuckDB would take.
+func (c *Column) Weight() (bytes float64) {
+	var total uint64
+	switch c.Layout {
+	case Inline:
+		slots := As[Slot](c.Data)
+		for i := range c.Validity.ValidRows() {
+			total += uint64(uint32(slots[i].Head))
+		}
+		return float64(total) + float64(stringSize*c.Len)
+	case Spans:
+		spans, items := As[Span](c.Data), &c.Children[0]
+		for i := range c.Validity.ValidRows() {
+			total += min(spans[i].Length, uint64(items.Len)) // a row that no list uses may hold anything
+		}
+		return float64(total) * items.Weight() / float64(max(1, items.Len))
+	}
+	for i := range c.Children {
+		bytes += c.Children[i].Weight()
+	}
+	return bytes + float64(c.Width*c.Len)
+}
+
 func followFromZero(spans []Span) (total uint64, ok bool) {
 	var misplaced, lengths uint64
 	for _, span := range spans {

@@ -157,16 +157,19 @@ func (e *Exporter) data(c *Column, dt arrow.DataType) (arrow.ArrayData, error) {
 		releaseAll(children)
 		return nil, fmt.Errorf("holds %d items, too many for Arrow %s; use its large form", total, dt)
 	}
-	offsets, sizes := e.Memory.Bytes(width*(c.Len+1)), e.Memory.Bytes(width*c.Len)
-	for i, span := range As[Span](c.Data) {
-		putInteger(offsets, width, i, int64(span.Offset))
+	spans, ends := As[Span](c.Data), Numbers[int](e.Memory, c.Len)
+	for i, span := range spans {
+		ends[i] = int(span.Offset + span.Length)
+	}
+	offsets := e.offsets(ends, width)
+	if id := storageOf(dt).ID(); id != arrow.LIST_VIEW && id != arrow.LARGE_LIST_VIEW {
+		return e.build(dt, c.Validity, children, offsets), nil
+	}
+	sizes := e.Memory.Bytes(width * c.Len)
+	for i, span := range spans {
 		putInteger(sizes, width, i, int64(span.Length))
 	}
-	putInteger(offsets, width, c.Len, int64(total))
-	if id := storageOf(dt).ID(); id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW {
-		return e.build(dt, c.Validity, children, offsets[:len(sizes)], sizes), nil
-	}
-	return e.build(dt, c.Validity, children, offsets), nil
+	return e.build(dt, c.Validity, children, offsets[:len(sizes)], sizes), nil
 }
 
 func (e *Exporter) children(columns []Column, dt arrow.NestedType) ([]arrow.ArrayData, error) {
@@ -183,33 +186,38 @@ func (e *Exporter) children(columns []Column, dt arrow.NestedType) ([]arrow.Arra
 }
 
 func (e *Exporter) text(c *Column, dt arrow.DataType) (arrow.ArrayData, error) {
-	values := Make[string](e.Memory, c.Len)
-	c.FillStrings(values)
-	block := CopyStrings(values, e.Memory)
+	block, ends := c.joined(e.Memory)
 	width := offsetWidth(storageOf(dt))
 	if width == 4 && len(block) > math.MaxInt32 {
 		return nil, fmt.Errorf("holds %d bytes, too many for Arrow %s; use its large form", len(block), dt)
 	}
-	at := 0
 	if _, ok := storageOf(dt).(arrow.BinaryViewDataType); ok {
-		views := e.Memory.Zeroed(16 * c.Len)
-		for i, s := range values {
+		views, at := e.Memory.Zeroed(16*c.Len), 0
+		for i, end := range ends {
 			view := views[16*i:][:16]
-			binary.LittleEndian.PutUint32(view, uint32(len(s)))
-			if copy(view[4:], s); len(s) > InlineLimit {
+			binary.LittleEndian.PutUint32(view, uint32(end-at))
+			if copy(view[4:], block[at:end]); end-at > InlineLimit {
 				binary.LittleEndian.PutUint64(view[8:], uint64(at)<<32)
 			}
-			at += len(s)
+			at = end
 		}
 		return e.build(dt, c.Validity, nil, views, block), nil
 	}
-	offsets := e.Memory.Bytes(width * (c.Len + 1))
-	putInteger(offsets, width, 0, 0)
-	for i, s := range values {
-		at += len(s)
-		putInteger(offsets, width, i+1, int64(at))
+	return e.build(dt, c.Validity, nil, e.offsets(ends, width), block), nil
+}
+
+// offsets returns 0 and then ends, as integers of the given width.
+func (e *Exporter) offsets(ends []int, width int) []byte {
+	offsets := e.Memory.Bytes(width * (len(ends) + 1))
+	if clear(offsets[:width]); width == 8 {
+		copy(offsets[8:], BytesOf(ends))
+		return offsets
 	}
-	return e.build(dt, c.Validity, nil, offsets, block), nil
+	narrow := As[int32](offsets)[1:]
+	for i, end := range ends {
+		narrow[i] = int32(end)
+	}
+	return offsets
 }
 
 // union gives a NULL row the first member, which is NULL there like all others.

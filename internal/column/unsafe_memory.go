@@ -16,6 +16,9 @@ type Memory struct {
 	used  int
 	slabs []*slab
 	kept  [][]byte
+
+	garbage int
+	ballast *[]byte
 }
 
 // slab holds values of a type with pointers, which the collector must see.
@@ -58,6 +61,7 @@ func (m *Memory) Lasting(n int) []byte {
 	block := unsafe.Slice(unsafe.StringData(uncleared.String()), n)
 	if m != nil {
 		m.kept = append(m.kept, block)
+		m.ExpectGarbage(n)
 	}
 	return block
 }

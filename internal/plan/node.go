@@ -54,7 +54,7 @@ type Node struct {
 // Field is a field of a struct of values.
 type Field struct {
 	Tag
-	Index  int
+	Index  []int
 	Offset uintptr
 	Node   *Node
 }
@@ -242,7 +242,7 @@ func (n *Node) nestFields(declared *column.Type, outer []reflect.Type) error {
 		if err != nil {
 			return nil, err
 		}
-		n.Fields = append(n.Fields, Field{tag, f.Index[0], f.Offset, node})
+		n.Fields = append(n.Fields, Field{tag, f.Index, f.Offset, node})
 		return node.Type, nil
 	})
 	if err == nil && len(n.Fields) == 0 && len(outer) > 0 && n.size > 0 {

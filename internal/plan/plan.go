@@ -9,8 +9,8 @@ import (
 	"github.com/pintail-go/pintail/internal/column"
 )
 
-// State is the private part of each of package adapt's column types, as a field
-// named state. That field is also how a plan knows them.
+// State is the private part of each of package adapt's column types, as their last
+// field. That field is also how a plan knows them.
 type State struct {
 	Origin   *column.Type // what the values were read from
 	Hold     *Hold

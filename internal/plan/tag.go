@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -59,15 +60,31 @@ func snakeCase(name string) string {
 	return snake.String()
 }
 
+// flatFields lists a struct's fields, with those of an embedded struct in its place unless a tag names it.
+func flatFields(t reflect.Type) (fields []reflect.StructField) {
+	for f := range t.Fields() {
+		_, isLeaf := leaves[f.Type]
+		if !f.Anonymous || f.Tag.Get("pintail") != "" || f.Type.Kind() != reflect.Struct || isLeaf || isOptional(f.Type) || formOf(f.Type) != frame {
+			fields = append(fields, f)
+			continue
+		}
+		for _, inner := range flatFields(f.Type) {
+			inner.Offset, inner.Index = f.Offset+inner.Offset, slices.Concat(f.Index, inner.Index)
+			fields = append(fields, inner)
+		}
+	}
+	return fields
+}
+
 // eachField plans the exported fields of a struct and returns its type.
 func eachField(t reflect.Type, visit func(reflect.StructField, Tag) (*column.Type, error)) (*column.Type, error) {
 	var fields []column.Field
-	for f := range t.Fields() {
+	for _, f := range flatFields(t) {
 		if f.Tag.Get("pintail") == "-" {
 			continue
 		}
 		if !f.IsExported() {
-			if formOf(f.Type) != frame {
+			if formOf(f.Type) != frame || f.Anonymous && f.Type.Kind() == reflect.Pointer {
 				return nil, fmt.Errorf("has the column %s, which must be exported", f.Name)
 			}
 			continue

@@ -223,6 +223,10 @@ func (d *Decoder) text(n *Node, c *column.Column, dst cells) error {
 	if err != nil {
 		return err
 	}
+	if n.shape == blob && dst.stride == n.size && !d.Copy && cast.Layout == column.Inline {
+		cast.FillBytes(unsafe.Slice((*[]byte)(dst.base), c.Len))
+		return nil
+	}
 	var values []string
 	direct := n.shape == text && dst.stride == n.size
 	if direct {

@@ -69,6 +69,24 @@ type aggregator[S, In, R any] struct {
 }
 
 func (a *aggregator[S, In, R]) Update(slots []Slot, b *Batch) error {
+	if a.fold.Tier == Kernels {
+		return a.update(slots, b)
+	}
+	rows := pieceRows(b, func(*Batch, int) bool { return true })
+	if rows >= b.Len {
+		return a.update(slots, b)
+	}
+	pieces := new(cutter)
+	for lo := 0; lo < b.Len; lo += rows {
+		hi := min(b.Len, lo+rows)
+		if err := a.update(slots[lo:hi], pieces.cut(b, lo, hi)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *aggregator[S, In, R]) update(slots []Slot, b *Batch) error {
 	rows := wanted(b, a.args.sees)
 	if a.fold.Tier == Kernels && rows.HasNulls() {
 		valid := column.ValidRows(rows, b.Memory)

@@ -97,7 +97,7 @@ func DefineArrowTable(f *Function, batches []arrow.RecordBatch) error {
 				morsels, room = append(morsels, nil), morselRows
 			}
 			hi := min(described.Len, lo+morselRows)
-			morsels[len(morsels)-1] = append(morsels[len(morsels)-1], piece{batch, described.Children, lo, hi})
+			morsels[len(morsels)-1] = append(morsels[len(morsels)-1], piece{batch, described.Children, make([]atomic.Bool, len(rows.all)), lo, hi})
 			room, lo = room-(hi-lo), hi
 		}
 		total += batch.NumRows()
@@ -120,10 +120,12 @@ func DefineArrowTable(f *Function, batches []arrow.RecordBatch) error {
 	})
 }
 
-// piece is rows lo up to hi of a record batch. columns describes all its columns, or is nil.
+// piece is rows lo up to hi of a record batch. If it can be read again, columns
+// describes all its columns, and checked tells which have been read without an error.
 type piece struct {
 	record  arrow.RecordBatch
 	columns []column.Column
+	checked []atomic.Bool
 	lo, hi  int
 }
 
@@ -195,7 +197,11 @@ func (p *arrowPart) read(out *Output) (n int, err error) {
 				return 0, p.blame(fmt.Errorf("column %q of type %s %w", p.rows.row.Fields[p.wanted[k]].Name, c.Type.Describe(), err))
 			}
 		}
-		p.current.lo, n = lo+count, n+count
+		if p.current.lo, n = lo+count, n+count; p.current.lo == p.current.hi && p.current.checked != nil {
+			for _, i := range p.wanted {
+				p.current.checked[i].Store(true)
+			}
+		}
 	}
 	return n, nil
 }
@@ -203,7 +209,8 @@ func (p *arrowPart) read(out *Output) (n int, err error) {
 func (p *arrowPart) write(c *column.Column, lo, hi int, out *Output, k, at int) (err error) {
 	defer column.RecoverMalformed(&err)
 	rows := c.Slice(lo, hi, out.Memory)
-	if rows.Len == out.Capacity && out.Sinks[k].Share(rows, p.current.record) {
+	checked := p.current.checked != nil && p.current.checked[p.wanted[k]].Load()
+	if rows.Len == out.Capacity && out.Sinks[k].Share(rows, p.current.record, checked) {
 		return nil
 	}
 	return out.Sinks[k].Write(rows, at)

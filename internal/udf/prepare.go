@@ -39,7 +39,17 @@ func (c *preparedCache[P, C]) get(key string, argument *P, misses *int) (C, erro
 		c.entries[strings.Clone(key)] = entry
 	}
 	c.mutex.Unlock()
-	return entry()
+	failed := true
+	defer func() {
+		if failed { // it may succeed later, if it reads a file, say
+			c.mutex.Lock()
+			defer c.mutex.Unlock()
+			delete(c.entries, key)
+		}
+	}()
+	compiled, err := entry()
+	failed = err != nil
+	return compiled, err
 }
 
 type preparedArgs[A, P any] struct {

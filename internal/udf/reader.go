@@ -105,6 +105,10 @@ func (p *framePart[C]) read(out *Output) (int, error) {
 		return 0, fmt.Errorf("the reader reported %d rows for a batch of %d", p.rows, out.Capacity)
 	}
 	for k, i := range p.wanted {
+		if p.ref.Member(i).Len() > out.Capacity {
+			return 0, fmt.Errorf("column %q has grown past the batch; it arrives at full length, so set its rows and do not append", p.ref.Members[i].Name)
+		}
+		p.ref.Member(i).TrimValidity()
 		c, err := p.ref.Member(i).Encode(nulls.AllValid(p.rows), out.Sinks[k].Type(), out.Memory)
 		if err == nil {
 			err = out.Sinks[k].Write(c, 0)

@@ -3,10 +3,8 @@ package udf
 import (
 	"errors"
 	"reflect"
-	"slices"
 
 	"github.com/pintail-go/pintail/internal/column"
-	"github.com/pintail-go/pintail/internal/plan"
 	"github.com/pintail-go/pintail/nulls"
 )
 
@@ -53,9 +51,15 @@ func defineScalar[In, Out any](f *Function, tier Tier, newCode func() (before fu
 			return emit(outRef, rows, b, 0)
 		}
 		if tier == Kernels {
-			return f.forgivingNulls(call)
+			call = f.forgivingNulls(call)
 		}
-		return call
+		if tier == Kernels && !f.Result.IsText() {
+			return call
+		}
+		// Of what is copied for each row: a row function's arguments, or a kernel's result, guessed from them.
+		return inPieces(call, func(b *Batch, i int) bool {
+			return tier == Rows && (before == nil || i == 0) || !b.Args[i].IsConstant()
+		})
 	}
 	return nil
 }
@@ -116,94 +120,4 @@ func (s *spreadingSink) Write(c column.Column, at int) error {
 		}
 	}
 	return s.Sink.Write(c.Take(sources, s.memory), at)
-}
-
-// offsetSink moves results further down.
-type offsetSink struct {
-	Sink
-	offset int
-}
-
-func (*offsetSink) Storage(int) []byte { return nil }
-
-func (s *offsetSink) Write(c column.Column, at int) error { return s.Sink.Write(c, s.offset+at) }
-
-// TryTwin returns try_NAME for a scalar: the same function, but NULL where it would fail.
-func TryTwin(f *Function) *Function {
-	twin := &Function{Options: f.Options, Kind: f.Kind, Params: f.Params, Variadic: f.Variadic, Result: f.Result, Special: f.Special, Derived: true}
-	twin.Name, twin.NeverFails = "try_"+f.Name, true
-	twin.NewScalar = func() Scalar {
-		call := f.NewScalar()
-		var try func(b *Batch, lo, hi int) error
-		try = func(b *Batch, lo, hi int) error {
-			part := *b
-			part.Len, part.Args, part.Out = hi-lo, slices.Clone(b.Args), &offsetSink{b.Out, lo}
-			for i := range part.Args {
-				part.Args[i] = b.Args[i].Slice(lo, hi, b.Memory)
-			}
-			switch mid := (lo + hi) / 2; {
-			case f.catch(func() error { return call(&part) }) == nil:
-				return nil
-			case mid == lo:
-				return part.Out.Write(column.Nulls(b.Out.Type(), 1, b.Memory), 0)
-			default:
-				if err := try(b, lo, mid); err != nil {
-					return err
-				}
-				return try(b, mid, hi)
-			}
-		}
-		return func(b *Batch) error { return try(b, 0, b.Len) }
-	}
-	return twin
-}
-
-// DefineMap completes f as a function whose rows of output do not match those of its input.
-func DefineMap[In, Out any](f *Function, transform func(*In, *Out) error) error {
-	f.SeesNulls, f.Volatile = true, true
-	args, err := f.planArguments(reflect.TypeFor[In](), Kernels)
-	if err != nil {
-		return err
-	}
-	if _, err := plan.FrameOf(reflect.TypeFor[Out]()); err != nil {
-		return resultError(err)
-	}
-	result, err := f.planResult(reflect.TypeFor[Out]())
-	if err != nil {
-		return err
-	}
-	f.Kind, f.Result = MapKind, column.ListOf(f.Result)
-	f.NewScalar = func() Scalar {
-		in, out := new(In), new(Out)
-		inRef, outRef := args.frame.At(in), result.At(out)
-		return func(b *Batch) error {
-			if err := args.view(inRef, b, nulls.AllValid(b.Len)); err != nil {
-				return err
-			}
-			outRef.Blank(0, nil, nil, b.Memory)
-			if err := transform(in, out); err != nil {
-				return err
-			}
-			rows, err := outRef.Encode(nulls.AllValid(outRef.Len()), b.Out.Type().Item(), b.Memory)
-			if err != nil {
-				return resultError(err)
-			}
-			return emitMapped(rows, b)
-		}
-	}
-	return nil
-}
-
-// emitMapped writes a Map's output as one list in the batch's first row, for SQL to unnest.
-func emitMapped(rows column.Column, b *Batch) error {
-	n := b.Len
-	if empty := b.Out.Storage(n); empty != nil {
-		clear(empty)
-		n = 1
-	}
-	spans := column.As[column.Span](b.Memory.Zeroed(16 * n))
-	spans[0].Length = uint64(rows.Len)
-	lists := column.Make[column.Type](b.Memory, 1)
-	lists[0] = column.Type{Kind: column.List, Fields: b.Out.Type().Fields}
-	return resultError(b.Out.Write(column.OfLists(&lists[0], spans, nulls.AllValid(n), rows, b.Memory), 0))
 }

@@ -62,6 +62,9 @@ func (o *openFiles) closeAll() {
 	o.files = nil
 }
 
+// InScope reports whether ctx comes from one that a table function was given.
+func InScope(ctx context.Context) bool { return ctx.Value(filesKey{}) != nil }
+
 // OpenFile opens a file through the host of the table function that ctx belongs to.
 func OpenFile(ctx context.Context, path string) (File, error) {
 	o, ok := ctx.Value(filesKey{}).(*openFiles)

@@ -16,8 +16,9 @@ import (
 // TableSink is a Sink that can also take a column without a copy.
 type TableSink interface {
 	Sink
-	// Share makes c the whole column if it can. c lies in memory that stays as it is while owner is retained.
-	Share(c column.Column, owner Retainer) bool
+	// Share makes c the whole column if it can. c lies in memory that stays as it is
+	// while owner is retained. checked says that its values have been accepted before.
+	Share(c column.Column, owner Retainer, checked bool) bool
 }
 
 // Retainer is a counted reference.
@@ -74,7 +75,7 @@ func defineTable[A any](f *Function, defaults A, bind func(context.Context, A) (
 	slices.SortStableFunc(fields, func(a, b plan.Field) int { return order(a.Named) - order(b.Named) })
 	for _, field := range fields {
 		param := Param{Name: field.Name, Type: field.Node.Type, Named: field.Named}
-		param.Default = formatDefault(reflect.ValueOf(defaults).Field(field.Index))
+		param.Default = formatDefault(reflect.ValueOf(defaults).FieldByIndex(field.Index))
 		if err := f.addParam(param); err != nil {
 			return err
 		}
