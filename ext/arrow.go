@@ -47,7 +47,7 @@ func ArrowTable(name string, batches ...arrow.RecordBatch) Def {
 	return define(name, true, func(f *udf.Function) error { return udf.DefineArrowTable(f, batches) })
 }
 
-// ArrowStream is [ArrowTable] for a reader. A second scan is an error.
+// ArrowStream is [ArrowTable] for a reader, which registering it retains. A second scan is an error.
 func ArrowStream(name string, reader array.RecordReader) Def {
 	used := new(atomic.Bool)
 	return define(name, true, func(f *udf.Function) error { return udf.DefineArrowStream(f, reader, used) })

@@ -40,7 +40,7 @@ type Scan[C any] struct {
 }
 
 // Reader produces the rows of one part. If it is an io.Closer it is closed,
-// however the part ends. A reader that uses iter.Pull must call it in Open or in
+// however the part ends. A reader that uses iter.Pull must call it in bind, Open or
 // its first Read: Go aborts the process if any other is resumed on DuckDB's threads.
 type Reader[C any] interface {
 	// Read fills the first n rows of out, whose columns arrive at full batch length

@@ -284,6 +284,22 @@ func TestArrowReaders(t *testing.T) {
 	eventually(t, "every buffer is freed", func() bool { return mem.CurrentAlloc() == 0 })
 }
 
+func TestReadersOfLargeRowsDoNotRunFarAhead(t *testing.T) {
+	large, _ := adapt.ToRecord(one[[]byte]{adapt.Vec[[]byte]{Values: [][]byte{make([]byte, 1<<20)}}})
+	var produced atomic.Int64
+	reader := array.ReaderFromIter(large.Schema(), func(yield func(arrow.RecordBatch, error) bool) {
+		for large.Retain(); yield(large, nil); large.Retain() {
+			produced.Add(1)
+		}
+	})
+	db := open(t, ext.ArrowStream("large", reader))
+	reader.Release()
+	db.want("SELECT octet_length(x) FROM large() LIMIT 1", "1048576")
+	if n := produced.Load(); n > 64 {
+		t.Errorf("%d batches of 1 MiB were read for one row", n)
+	}
+}
+
 func TestMap(t *testing.T) {
 	type docs struct {
 		ID   adapt.Vec[int64]

@@ -286,20 +286,26 @@ func TestReaderThatResizesItsColumns(t *testing.T) {
 }
 
 func TestReaderMayUseIterPull(t *testing.T) {
-	db := open(t, ext.Table("pulled", struct{}{}, func(struct{}) (ext.Scan[one[int]], error) {
-		return ext.Scan[one[int]]{Parts: 8, Open: func(ctx context.Context, _ int) (ext.Reader[one[int]], error) {
-			next, stop := iter.Pull(slices.Values(slices.Repeat([]int{1}, 300)))
-			return ext.ReaderFunc[one[int]](func(out *one[int]) (int, error) {
-				var ok bool
-				if out.X.Values[0], ok = next(); !ok {
-					stop()
-					return 0, io.EOF
-				}
-				return 1, ctx.Err()
-			}), nil
-		}}, nil
+	start := func() ext.Reader[one[int]] {
+		next, stop := iter.Pull(slices.Values(slices.Repeat([]int{1}, 300)))
+		return ext.ReaderFunc[one[int]](func(out *one[int]) (int, error) {
+			var ok bool
+			if out.X.Values[0], ok = next(); !ok {
+				stop()
+				return 0, io.EOF
+			}
+			return 1, nil
+		})
+	}
+	db := open(t, ext.Table("pulled", struct{ InBind bool }{}, func(a struct{ InBind bool }) (ext.Scan[one[int]], error) {
+		if a.InBind {
+			reader := start()
+			return ext.Scan[one[int]]{Parts: 1, Open: func(context.Context, int) (ext.Reader[one[int]], error) { return reader, nil }}, nil
+		}
+		return ext.Scan[one[int]]{Parts: 8, Open: func(context.Context, int) (ext.Reader[one[int]], error) { return start(), nil }}, nil
 	}))
-	db.want("SELECT sum(x) FROM pulled()", "2400")
+	db.want("SELECT sum(x) FROM pulled(false)", "2400")
+	db.want("SELECT sum(x) FROM pulled(true)", "300")
 }
 
 func TestOpenFileObeysDuckDB(t *testing.T) {

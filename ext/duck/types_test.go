@@ -136,6 +136,7 @@ func TestGoSeesWhatSQLPrints(t *testing.T) {
 		ext.Func1("go_text", func(x any) string { return fmt.Sprint(x) }),
 		ext.Func1("show_zoned", func(x adapt.TimeTZ) string { return fmt.Sprint(x.Time(), x.Offset()) }),
 		ext.Func1("show_duration", time.Duration.String),
+		ext.Func1("instant", func(x time.Time) string { return x.Format(time.RFC3339Nano) }),
 		ext.Func1("finite", func(x time.Time) bool { return x.Before(adapt.Infinity) && x.After(adapt.NegativeInfinity) }))
 	for _, name := range []string{"hugeint", "uhugeint", "bignum", "dec_9_4", "dec38_10", "uuid", "bit", "medium_enum"} {
 		db.want(fmt.Sprintf("SELECT count_if(go_text(%q) = %[1]q::VARCHAR) FROM test_all_types()", name), "2")
@@ -144,7 +145,11 @@ func TestGoSeesWhatSQLPrints(t *testing.T) {
 		"-0.05 1969-12-31 00:00:00 +0000 UTC 1969-12-31 23:59:59.000000001 +0000 UTC")
 	db.want("SELECT go_text(INTERVAL '1 month 2 days 3 ms'), go_text(union_value(k := 2)), go_text(row(1, 'a'))", "{1 2 3000} map[k:2] map[v1:1 v2:a]")
 	db.want("SELECT show_zoned('00:00:01-02:00'), show_duration(INTERVAL '1 day 1 ms')", "1000000 -7200 24h0m0.001s")
-	db.want("SELECT finite('infinity'), finite('-infinity'), finite('294247-01-10')", "false false true")
+	db.want("SELECT finite(DATE 'infinity'), finite(TIMESTAMP '-infinity'), finite(TIMESTAMP '294247-01-10')", "false false true")
+	db.want("SELECT instant(TIMESTAMP_NS '2020-01-01 00:00:00.000000999'), instant(TIMESTAMPTZ '2020-01-01 01:00:00+01'), instant('2020-01-01 00:00:00.5')",
+		"2020-01-01T00:00:00.000000999Z 2020-01-01T00:00:00Z 2020-01-01T00:00:00.5Z")
+	db.fails("SELECT instant('soon')", "instant: argument 1 is VARCHAR", "cast it to TIMESTAMP")
+	db.fails("SELECT instant(1)", "instant: argument 1 is INTEGER", "cast it to TIMESTAMP")
 }
 
 func constant[T any](name string, value T) ext.Def { return ext.Func0(name, func() T { return value }) }

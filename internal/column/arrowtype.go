@@ -300,9 +300,9 @@ func (t *Type) ArrowFields() []arrow.Field {
 // arrowNested returns the Arrow type of t, whose fields have theirs.
 func (t *Type) arrowNested() arrow.DataType {
 	fields := t.ArrowFields()
-	origin := arrow.DataType(arrow.Null)
-	if t.Arrow != nil {
-		origin = decoded(t.Arrow)
+	origin := t.Arrow
+	if origin != nil {
+		origin = decoded(origin)
 	}
 	if t.Kind == Union {
 		fields = fields[1:]

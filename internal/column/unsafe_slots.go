@@ -18,7 +18,10 @@ type header struct {
 	len  int
 }
 
-// text has no branch, since short and long strings mix unpredictably.
+// text has no branch, since short and long strings mix unpredictably. A long one
+// lies in another allocation than its slot, which checkptr would take for a mistake.
+//
+//go:nocheckptr
 func (s *Slot) text() header {
 	n := int(uint32(s.Head))
 	distance := int(s.Tail) - int(uintptr(unsafe.Pointer(s)))

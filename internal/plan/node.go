@@ -43,7 +43,7 @@ type Node struct {
 	shape   shape
 	size    uintptr
 	storage *column.Type // what the bytes of a plain or text value mean
-	// raw marks a type such as arrow.Timestamp, whose unit or scale is the column's.
+	// raw marks a type such as arrow.Timestamp or time.Time, whose unit or scale is the column's.
 	raw    bool
 	elem   *Node // also the value of a map
 	key    *Node
@@ -64,9 +64,17 @@ func (n *Node) Nullable() bool {
 	return n.shape == optional || n.shape == pointer || n.shape == dynamic || n.shape == bigInt
 }
 
+// anyInstant reports whether n is a time.Time of no declared type, which holds every date and timestamp.
+func (n *Node) anyInstant() bool {
+	if n.shape == optional || n.shape == pointer {
+		return n.elem.anyInstant()
+	}
+	return n.shape == instant && n.raw
+}
+
 var (
 	leaves = map[reflect.Type]Node{
-		reflect.TypeFor[time.Time]():     {shape: instant, Type: column.Named("TIMESTAMP")},
+		reflect.TypeFor[time.Time]():     {shape: instant, Type: column.Named("TIMESTAMP"), raw: true},
 		reflect.TypeFor[*big.Int]():      {shape: bigInt, Type: column.Named("HUGEINT")},
 		reflect.TypeFor[time.Duration](): plainNode(&column.Type{Kind: column.Duration, Size: 8, Unit: column.Nano}),
 	}
@@ -161,7 +169,7 @@ func (n *Node) declare(t *column.Type) error {
 	var fits bool
 	switch natural := n.Type; {
 	case n.shape == instant:
-		fits = t.Kind == column.Date || t.Kind == column.Timestamp
+		fits, n.raw = t.Kind == column.Date || t.Kind == column.Timestamp, false
 	case n.shape == scaled:
 		fits = t.Kind == column.Decimal
 	case n.shape == bigInt:

@@ -78,7 +78,9 @@ func (p *Plan) AsksForNull() bool {
 
 // Loose reports whether DuckDB must pass the column without a cast, so that the
 // cast can be checked or spared.
-func (m *Member) Loose() bool { return m.Sequence || m.Plan.form == floats || Loose(m.Plan.Type) }
+func (m *Member) Loose() bool {
+	return m.Sequence || m.Plan.form == floats || Loose(m.Plan.Type) || m.Plan.form == vector && m.Plan.value.anyInstant()
+}
 
 // Loose reports whether DuckDB's own cast to t is missing or may drop digits.
 func Loose(t *column.Type) bool {

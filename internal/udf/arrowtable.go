@@ -26,8 +26,8 @@ type ArrowScan struct {
 // DefineArrowSource completes f as a table function that reads record batches.
 func DefineArrowSource[A any](f *Function, defaults A, bind func(context.Context, A) (ArrowScan, error)) error {
 	return defineTable(f, defaults, func(ctx context.Context, args A) (*source, error) {
-		scan, err := bind(ctx, args)
-		if err != nil {
+		var scan ArrowScan
+		if _, err := f.aside(func() (err error) { scan, err = bind(ctx, args); return err }); err != nil {
 			return nil, err
 		}
 		blame := func(part int, err error) error {
@@ -67,7 +67,10 @@ func DefineArrowStream(f *Function, reader array.RecordReader, used *atomic.Bool
 	if err != nil {
 		return err
 	}
-	f.Result, f.Acquire = rows.stored, func() func() { reader.Retain(); return reader.Release }
+	f.Result, f.Acquire = rows.stored, func() func() {
+		reader.Retain()
+		return func() { _, _ = f.aside(func() error { reader.Release(); return nil }) }
+	}
 	return DefineArrowSource(f, struct{}{}, func(context.Context, struct{}) (ArrowScan, error) { return scan, nil })
 }
 
@@ -181,10 +184,13 @@ func (p *arrowPart) advance(wait bool) (err error) {
 }
 
 func (p *arrowPart) read(out *Output) (n int, err error) {
-	for n < out.Capacity {
+	for joined := 0; n < out.Capacity && joined < feedBytes; {
 		if p.current.lo == p.current.hi {
 			if err := p.advance(n == 0); err != nil || p.current.lo == p.current.hi {
 				return n, err
+			}
+			if p.current.hi < out.Capacity && p.current.columns == nil { // from a reader, so not in memory anyway
+				joined += recordBytes(p.current.record)
 			}
 		}
 		lo := p.current.lo

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// feedRows is how far a reader runs ahead, unless one batch is larger.
-	feedRows = 16 * 2048
+	// A reader runs ahead until it has queued feedRows or feedBytes.
+	feedRows  = 16 * 2048
+	feedBytes = 4 << 20
 	// feedPatience is how long the end of a query waits for a reader that ignores its context.
 	feedPatience = 50 * time.Millisecond
 )
@@ -25,7 +26,8 @@ type feed struct {
 
 	mutex  sync.Mutex
 	queue  []arrow.RecordBatch
-	queued int64 // rows
+	rows   int64
+	bytes  int
 	end    error
 	closed bool
 
@@ -89,10 +91,33 @@ func (fd *feed) push(record arrow.RecordBatch) (full bool) {
 	defer fd.mutex.Unlock()
 	if record != nil && record.NumRows() > 0 && !fd.closed {
 		record.Retain()
-		fd.queue, fd.queued = append(fd.queue, record), fd.queued+record.NumRows()
+		fd.queue, fd.rows, fd.bytes = append(fd.queue, record), fd.rows+record.NumRows(), fd.bytes+recordBytes(record)
 		signal(fd.ready)
 	}
-	return fd.queued >= feedRows
+	return fd.rows >= feedRows || fd.bytes >= feedBytes
+}
+
+func recordBytes(record arrow.RecordBatch) (n int) {
+	for _, array := range record.Columns() {
+		n += ownBytes(array.Data())
+	}
+	return n
+}
+
+// ownBytes leaves out what batches share: dictionaries, and the arrays that they are slices of.
+func ownBytes(data arrow.ArrayData) (n int) {
+	if data.Offset() > 0 {
+		return 0
+	}
+	for _, buffer := range data.Buffers() {
+		if buffer != nil {
+			n += buffer.Len()
+		}
+	}
+	for _, child := range data.Children() {
+		n += ownBytes(child)
+	}
+	return n
 }
 
 func (fd *feed) next(wait bool) (piece, error) {
@@ -102,7 +127,7 @@ func (fd *feed) next(wait bool) (piece, error) {
 	}
 	for len(fd.taken) == 0 {
 		fd.mutex.Lock()
-		fd.taken, fd.queue, fd.queued = fd.queue, nil, 0
+		fd.taken, fd.queue, fd.rows, fd.bytes = fd.queue, nil, 0, 0
 		end := fd.end
 		fd.mutex.Unlock()
 		if signal(fd.room); len(fd.taken) > 0 {

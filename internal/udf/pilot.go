@@ -8,8 +8,8 @@ import (
 // pilot keeps iter.Pull in a reader from killing the process. A coroutine must
 // not be resumed from a thread that C called into, and a scan moves between
 // those threads. A goroutine of the reader's own is safe but costs a wake-up for
-// each batch. So a reader starts on one, and leaves it if opening and its first
-// read created no goroutine, which a coroutine counts as.
+// each batch. So a reader starts on one, and leaves it if binding, opening and
+// its first read created no goroutine, which a coroutine counts as.
 type pilot struct {
 	f       *Function
 	calls   chan func() error // nil once the reader runs on the caller's thread
@@ -68,6 +68,14 @@ func (p *pilot) run(call func() error) error {
 		p.stop()
 	}
 	return err
+}
+
+// aside makes one call on a goroutine of its own, and reports whether that started another.
+func (f *Function) aside(call func() error) (spawned bool, err error) {
+	p := newPilot(f)
+	defer p.stop()
+	err = p.run(call)
+	return p.spawned, err
 }
 
 func (p *pilot) stop() {

@@ -41,13 +41,14 @@ func DefineTable[A, C any](f *Function, defaults A, bind func(A) (FrameScan[C], 
 		return err
 	}
 	return defineTable(f, defaults, func(_ context.Context, args A) (*source, error) {
-		scan, err := bind(args)
+		var scan FrameScan[C]
+		spawned, err := f.aside(func() (err error) { scan, err = bind(args); return err })
 		if err != nil {
 			return nil, err
 		}
 		open := func(ctx context.Context, i int, wanted []int) (part, error) {
 			p := &framePart[C]{frame: new(C), wanted: wanted, pilot: newPilot(f)}
-			p.ref = frame.At(p.frame)
+			p.ref, p.pilot.spawned = frame.At(p.frame), spawned
 			err := p.pilot.run(func() (err error) {
 				if p.reader, err = scan.Open(ctx, i); err == nil && p.reader == nil {
 					err = errNoReader
