@@ -339,6 +339,8 @@ func TestMap(t *testing.T) {
 	db.same("SELECT unnest(tokens(id, text), max_depth := 2) FROM docs",
 		"SELECT id, unnest(coalesce(regexp_extract_all(text, '[^ ]+'), [NULL])) FROM docs")
 	db.same("SELECT unnest(renamed(id, text), max_depth := 2) FROM docs", "FROM docs")
+	const long = "(SELECT i id, repeat('x', i) AS text FROM range(3000) t(i))" // mapped in several pieces
+	db.same("SELECT unnest(renamed(id, text), max_depth := 2) FROM "+long, "FROM "+long)
 	db.want("SELECT count(*) FROM (SELECT unnest(tokens(1, 'a b')) FROM range(5000))", "10000")
 	db.want("SELECT unnest(first_swapped(i, i + 10), max_depth := 2) FROM range(2049) t(i)", "10 0")
 	db.fails("SELECT ragged(id, text) FROM docs", `ragged: the result has 2048 rows in "id" but 0 in "token"`)

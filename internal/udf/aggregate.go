@@ -72,7 +72,7 @@ func (a *aggregator[S, In, R]) Update(slots []Slot, b *Batch) error {
 	if a.fold.Tier == Kernels {
 		return a.update(slots, b)
 	}
-	rows := pieceRows(b, func(*Batch, int) bool { return true })
+	rows := pieceRows(b, everyArgument)
 	if rows >= b.Len {
 		return a.update(slots, b)
 	}

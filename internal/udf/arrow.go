@@ -140,7 +140,7 @@ func DefineArrowKernel(f *Function, schema *arrow.Schema, dt arrow.DataType, ker
 			return resultError(writeArray(array, result, wanted(b, sees), b))
 		})
 	}
-	f.Kind, f.NewScalar = ScalarKind, func() Scalar { return f.forgivingNulls(call) }
+	f.Kind, f.NewScalar = ScalarKind, func() Scalar { return inPieces(f.forgivingNulls(call), everyArgument) }
 	return f.setResult(declared)
 }
 
@@ -178,7 +178,7 @@ func DefineArrowMap(f *Function, in, out *arrow.Schema, transform func(arrow.Rec
 			return emitMapped(rows, b)
 		})
 	}
-	f.Kind, f.Result, f.NewScalar = MapKind, column.ListOf(result.stored), func() Scalar { return call }
+	f.Kind, f.Result, f.NewScalar = MapKind, column.ListOf(result.stored), func() Scalar { return inPieces(call, everyArgument) }
 	return nil
 }
 

@@ -26,7 +26,7 @@ func DefineMap[In, Out any](f *Function, transform func(*In, *Out) error) error 
 	f.NewScalar = func() Scalar {
 		in, out := new(In), new(Out)
 		inRef, outRef := args.frame.At(in), result.At(out)
-		return func(b *Batch) error {
+		return inPieces(func(b *Batch) error {
 			if err := args.view(inRef, b, nulls.AllValid(b.Len)); err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func DefineMap[In, Out any](f *Function, transform func(*In, *Out) error) error 
 				return resultError(err)
 			}
 			return emitMapped(rows, b)
-		}
+		}, varying)
 	}
 	return nil
 }

@@ -44,6 +44,11 @@ func pieceRows(b *Batch, counts func(*Batch, int) bool) int {
 	return max(1, int(float64(b.Len)*pieceBytes/max(bytes, pieceBytes)))
 }
 
+func everyArgument(*Batch, int) bool { return true }
+
+// varying is for kernels, which copy no argument: their results are taken to grow with those that are not constant.
+func varying(b *Batch, i int) bool { return !b.Args[i].IsConstant() }
+
 // inPieces makes several calls for a batch whose arguments are large.
 func inPieces(call Scalar, counts func(b *Batch, arg int) bool) Scalar {
 	var pieces cutter

@@ -50,16 +50,13 @@ func defineScalar[In, Out any](f *Function, tier Tier, newCode func() (before fu
 			}
 			return emit(outRef, rows, b, 0)
 		}
-		if tier == Kernels {
-			call = f.forgivingNulls(call)
+		switch {
+		case tier == Rows: // the argument that is prepared is copied only once if it is constant
+			return inPieces(call, func(b *Batch, i int) bool { return before == nil || i == 0 || varying(b, i) })
+		case f.Result.IsText():
+			return inPieces(f.forgivingNulls(call), varying)
 		}
-		if tier == Kernels && !f.Result.IsText() {
-			return call
-		}
-		// Of what is copied for each row: a row function's arguments, or a kernel's result, guessed from them.
-		return inPieces(call, func(b *Batch, i int) bool {
-			return tier == Rows && (before == nil || i == 0) || !b.Args[i].IsConstant()
-		})
+		return f.forgivingNulls(call)
 	}
 	return nil
 }
