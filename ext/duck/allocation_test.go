@@ -1,6 +1,6 @@
-//go:build !race
+//go:build !race && !asan
 
-// The race detector makes sync.Pool drop values at random.
+// The race detector makes sync.Pool drop values at random, and -asan moves variables to the heap.
 
 package duck_test
 

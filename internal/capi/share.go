@@ -29,6 +29,7 @@ var arrowFormats = func() map[*column.Type]string {
 // importer is what DuckDB's Arrow import needs. Its connection is to a private,
 // empty database, since holding one of the user's would keep that from closing.
 type importer struct {
+	database   C.duckdb_database
 	connection C.duckdb_connection
 	schemas    map[*column.Type]C.duckdb_arrow_converted_schema
 }
@@ -48,7 +49,7 @@ var sharedImporter = sync.OnceValue(func() (im importer) {
 	if C.pt_open_ext(nil, &database, config, nil) != 0 || C.pt_connect(database, &connection) != 0 {
 		return im
 	}
-	im = importer{connection, map[*column.Type]C.duckdb_arrow_converted_schema{}}
+	im = importer{database, connection, map[*column.Type]C.duckdb_arrow_converted_schema{}}
 	for t, format := range arrowFormats {
 		im.schemas[t] = C.pt_arrow_schema(connection, text.add(format))
 	}
