@@ -88,6 +88,9 @@ const (
 	maxUnionMembers  = 255
 )
 
+// ErrNoScale is the error for a decimal that must be stored but has no declared type.
+var ErrNoScale = errors.New("has no width and scale; declare a type such as DECIMAL(18,2)")
+
 // SQL returns the type that DuckDB stores t as, or an error if it has none.
 func (t *Type) SQL() (*Type, error) {
 	if leaf, ok := t.Leaf(); ok {
@@ -108,7 +111,7 @@ func (t *Type) SQL() (*Type, error) {
 		return EnumOf(t.Members), nil
 	case Decimal:
 		if t.Precision == 0 {
-			return nil, errors.New("has no width and scale; declare a type such as DECIMAL(18,2)")
+			return nil, ErrNoScale
 		}
 		scale := max(t.Scale, 0)
 		precision := max(t.Precision+scale-t.Scale, scale)

@@ -67,7 +67,7 @@ func (n *Node) encode(s *source, m *column.Memory) (column.Column, error) {
 		origin := cmp.Or(s.origin, s.target)
 		c := column.Of(n.storageFor(origin), s.gather(n.size, m), s.validity)
 		if c.Width = int(n.size); c.Type.Kind == column.Decimal && c.Type.Precision == 0 {
-			return c, errNoScale
+			return c, column.ErrNoScale
 		}
 		return c, nil
 	case text, blob:
@@ -100,8 +100,6 @@ func (n *Node) encode(s *source, m *column.Memory) (column.Column, error) {
 	}
 	return column.Column{}, errors.New("has the Go type any, which can be read but not written")
 }
-
-var errNoScale = errors.New("has no width and scale; declare a type such as DECIMAL(18,2)")
 
 func (s *source) gather(size uintptr, m *column.Memory) []byte {
 	if data, ok := s.bytes(size); ok {
@@ -163,7 +161,7 @@ func (n *Node) encodeInstants(s *source, m *column.Memory) (column.Column, error
 func (n *Node) encodeScaled(s *source, m *column.Memory) (column.Column, error) {
 	t := n.writtenAs(s, column.Decimal, column.Decimal)
 	if t.Precision == 0 {
-		return column.Column{}, errNoScale
+		return column.Column{}, column.ErrNoScale
 	}
 	unscaled := column.Of(column.Named("HUGEINT"), s.gather(16, m), s.validity)
 	data := m.Zeroed(t.Size * unscaled.Len)

@@ -76,14 +76,7 @@ func (a *aggregator[S, In, R]) Update(slots []Slot, b *Batch) error {
 	if rows >= b.Len {
 		return a.update(slots, b)
 	}
-	pieces := new(cutter)
-	for lo := 0; lo < b.Len; lo += rows {
-		hi := min(b.Len, lo+rows)
-		if err := a.update(slots[lo:hi], pieces.cut(b, lo, hi)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return new(cutter).each(b, rows, func(part *Batch, lo int) error { return a.update(slots[lo:lo+part.Len], part) })
 }
 
 func (a *aggregator[S, In, R]) update(slots []Slot, b *Batch) error {
@@ -91,7 +84,7 @@ func (a *aggregator[S, In, R]) update(slots []Slot, b *Batch) error {
 	if a.fold.Tier == Kernels && rows.HasNulls() {
 		valid := column.ValidRows(rows, b.Memory)
 		all := slots
-		slots = scratchPointers[byte](b.Memory, len(valid))
+		slots = column.Make[Slot](b.Memory, len(valid))
 		for k, i := range valid {
 			slots[k] = all[i]
 		}
@@ -193,24 +186,19 @@ func aggregateLists(f *Function, a Aggregator, b *Batch) error {
 		}
 		spans, items[i] = own, flat
 	}
-	slots := NewSlots(a, b.Len, b.Memory)
-	var scratch column.Memory
-	for lo, row := 0, 0; lo < items[0].Len; lo += listBatch {
-		scratch.Reset()
-		part := Batch{Args: column.Make[column.Column](&scratch, len(items)), Len: min(listBatch, items[0].Len-lo), Memory: &scratch}
-		for i := range items {
-			part.Args[i] = items[i].Slice(lo, lo+part.Len, &scratch)
-		}
-		targets := scratchPointers[byte](&scratch, part.Len)
+	slots, row := NewSlots(a, b.Len, b.Memory), 0
+	err := new(cutter).each(&Batch{Args: items, Len: items[0].Len}, listBatch, func(part *Batch, lo int) error {
+		targets := column.Make[Slot](part.Memory, part.Len)
 		for k := range targets {
 			for uint64(lo+k) >= spans[row].Offset+spans[row].Length {
 				row++
 			}
 			targets[k] = slots[row]
 		}
-		if err := a.Update(targets, &part); err != nil {
-			return err
-		}
+		return a.Update(targets, part)
+	})
+	if err != nil {
+		return err
 	}
 	return a.Finalize(slots, b, 0)
 }

@@ -108,7 +108,7 @@ func (h *heap[S]) peek(slot *address) *S {
 }
 
 func (h *heap[S]) open(slots []*address, rows nulls.Bitmap, m *column.Memory) []*S {
-	states := scratchPointers[S](m, len(slots))
+	states := column.Make[*S](m, len(slots))
 	for i := range rows.ValidRows() {
 		if slots[i].heap == 0 {
 			h.allocate(slots, rows)

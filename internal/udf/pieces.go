@@ -33,6 +33,16 @@ func (c *cutter) cut(b *Batch, lo, hi int) *Batch {
 	return &c.part
 }
 
+// each visits b in parts of the given number of rows. lo is where a part begins.
+func (c *cutter) each(b *Batch, rows int, visit func(part *Batch, lo int) error) error {
+	for lo := 0; lo < b.Len; lo += rows {
+		if err := visit(c.cut(b, lo, min(b.Len, lo+rows)), lo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // pieceRows returns how many rows hold about pieceBytes of the arguments that count.
 func pieceRows(b *Batch, counts func(*Batch, int) bool) int {
 	bytes := 0.0
@@ -57,12 +67,7 @@ func inPieces(call Scalar, counts func(b *Batch, arg int) bool) Scalar {
 		if rows >= b.Len {
 			return call(b)
 		}
-		for lo := 0; lo < b.Len; lo += rows {
-			if err := call(pieces.cut(b, lo, min(b.Len, lo+rows))); err != nil {
-				return err
-			}
-		}
-		return nil
+		return pieces.each(b, rows, func(part *Batch, _ int) error { return call(part) })
 	}
 }
 

@@ -20,8 +20,6 @@ func NewSlots(a Aggregator, n int, m *column.Memory) []Slot {
 	return slots
 }
 
-func scratchPointers[T any](m *column.Memory, n int) []*T { return column.Make[*T](m, n) }
-
 // AllSame reports whether every pointer is the first, at the speed of comparing memory.
 func AllSame[S any](states []*S) bool {
 	const size = int(unsafe.Sizeof(uintptr(0)))
