@@ -3,7 +3,9 @@ package duck
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,18 +15,52 @@ import (
 )
 
 const (
-	// rowsPerCopier is how many rows make another goroutine worth starting.
-	rowsPerCopier = 16 * 2048
-	// maxCopiers is about as many as DuckDB, which hands out one chunk at a time, keeps busy.
-	maxCopiers = 4
+	// workPerCopier is how much copying makes another goroutine worth starting.
+	workPerCopier = 200 * time.Microsecond
+	// maxCopiers is about as many as it takes to fill the memory bus.
+	maxCopiers = 8
+	// maxSoughtChunks bounds the cost of asking for chunks by number, which is quadratic.
+	maxSoughtChunks = 1 << 14
 )
 
-// collector copies a result into Go columns. Goroutines take turns to fetch a
-// chunk and claim its rows, and then copy them side by side.
+// collector copies a result into Go columns. Goroutines fetch chunks and fill in their rows side
+// by side. A chunk's place is known only once all before it have been fetched, and until
+// then it is set aside, so that no goroutine waits for another.
 type collector struct {
 	result  *capi.Result
 	targets []target
-	turn    sync.Mutex
+	chunks  int
+
+	mutex         sync.Mutex
+	begun, placed int
+	early         map[int]*parcel
+	unfilled      []*parcel
+}
+
+// parcel is a chunk, and the rows that are still to be filled from it.
+type parcel struct {
+	capi.Chunk
+	claims []claim
+}
+
+var parcels = sync.Pool{New: func() any { return new(parcel) }}
+
+func recycle(p *parcel) {
+	p.Close()
+	clear(p.claims)
+	p.claims, p.Memory().Arena = p.claims[:0], nil
+	parcels.Put(p)
+}
+
+type claim struct {
+	*target
+	at int
+}
+
+// decoder returns one that copies a column of p into an arena.
+func (p *parcel) decoder(arena *column.Arena) *plan.Decoder {
+	p.Memory().Arena = arena
+	return &plan.Decoder{Memory: p.Memory(), Copy: true}
 }
 
 func collect(ctx context.Context, result *capi.Result, targets []target) error {
@@ -33,62 +69,110 @@ func collect(ctx context.Context, result *capi.Result, targets []target) error {
 	if err := decode(targets, &empty, decoder.Append); err != nil {
 		return err
 	}
-	rows := result.Rows()
-	for _, t := range targets {
-		t.ref.Reserve(rows)
+	c := &collector{result: result, targets: targets, chunks: result.Chunks(), early: map[int]*parcel{}}
+	defer c.close()
+	c.reserve()
+	start := time.Now()
+	if more, err := c.copyChunk(); !more || err != nil {
+		return err
 	}
-	c := &collector{result: result, targets: targets}
-	if rows < 2*rowsPerCopier {
+	worthStarting := int(time.Since(start) * time.Duration(c.chunks-1) / workPerCopier)
+	n := min(worthStarting, c.chunks-1, runtime.GOMAXPROCS(0), maxCopiers)
+	if n < 2 {
 		return c.copyChunks(ctx)
 	}
 	copiers, ctx := errgroup.WithContext(ctx)
-	for range min(rows/rowsPerCopier, runtime.GOMAXPROCS(0), maxCopiers) {
+	for range n {
 		copiers.Go(func() error { return c.copyChunks(ctx) })
 	}
 	return copiers.Wait()
 }
 
-// claim is rows of a Vec that are still to be filled.
-type claim struct {
-	target
-	at int
+func (c *collector) close() {
+	for _, p := range c.early {
+		recycle(p)
+	}
+	for _, p := range c.unfilled {
+		recycle(p)
+	}
 }
 
 func (c *collector) copyChunks(ctx context.Context) error {
-	var chunk capi.Chunk
-	defer chunk.Close()
-	decoder := plan.Decoder{Memory: chunk.Memory(), Copy: true}
-	var claims []claim
 	for ctx.Err() == nil {
-		chunk.Close()
-		more, err := c.next(&chunk, &decoder, &claims)
-		if !more || err != nil {
+		if more, err := c.copyChunk(); !more || err != nil {
 			return err
-		}
-		for _, claimed := range claims {
-			if err := decoder.Fill(claimed.ref, claimed.at, &chunk.Rows.Children[claimed.source]); err != nil {
-				return claimed.blame(&chunk.Rows, err)
-			}
 		}
 	}
 	return ctx.Err()
 }
 
-// next fetches a chunk and claims its rows. Columns that cannot be claimed are copied at once.
-func (c *collector) next(chunk *capi.Chunk, decoder *plan.Decoder, claims *[]claim) (more bool, err error) {
-	c.turn.Lock()
-	defer c.turn.Unlock()
-	if more, err = c.result.Next(chunk); !more {
+func (c *collector) copyChunk() (more bool, err error) {
+	p, err := c.next()
+	if p == nil || err != nil {
 		return false, err
 	}
-	*claims = (*claims)[:0]
-	for _, t := range c.targets {
-		rows := &chunk.Rows.Children[t.source]
-		if at, ok := t.ref.Claim(rows); ok {
-			*claims = append(*claims, claim{t, at})
-		} else if err := decoder.Append(t.ref, rows); err != nil {
-			return false, t.blame(&chunk.Rows, err)
+	defer recycle(p)
+	for _, claimed := range p.claims {
+		if err := p.decoder(claimed.arena).Fill(claimed.ref, claimed.at, &p.Rows.Children[claimed.source]); err != nil {
+			return false, claimed.blame(&p.Rows, err)
 		}
 	}
 	return true, nil
+}
+
+// next returns a parcel to fill, or nil if others will fill the rest.
+func (c *collector) next() (*parcel, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for len(c.unfilled) == 0 && c.begun < c.chunks {
+		if err := c.fetch(); err != nil {
+			return nil, err
+		}
+		for p := c.early[c.placed]; p != nil; p = c.early[c.placed] {
+			if err := c.place(p); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(c.unfilled) == 0 {
+		return nil, nil
+	}
+	p := c.unfilled[0]
+	c.unfilled = slices.Delete(c.unfilled, 0, 1)
+	return p, nil
+}
+
+// fetch sets the next chunk aside. It lets go of the mutex meanwhile, if it can.
+func (c *collector) fetch() (err error) {
+	p, i := parcels.Get().(*parcel), c.begun
+	if c.begun++; c.chunks > maxSoughtChunks {
+		_, err = c.result.Next(&p.Chunk)
+	} else {
+		c.mutex.Unlock()
+		err = c.result.At(i, &p.Chunk)
+		c.mutex.Lock()
+	}
+	if err != nil {
+		recycle(p)
+		return err
+	}
+	c.early[i] = p
+	return nil
+}
+
+// place claims the rows of the next chunk in order. Columns that cannot be claimed are copied at once.
+func (c *collector) place(p *parcel) error {
+	delete(c.early, c.placed)
+	for i := range c.targets {
+		t := &c.targets[i]
+		rows := &p.Rows.Children[t.source]
+		if at, ok := t.ref.Claim(rows); ok {
+			p.claims = append(p.claims, claim{t, at})
+		} else if err := p.decoder(t.arena).Append(t.ref, rows); err != nil {
+			defer recycle(p)
+			return t.blame(&p.Rows, err)
+		}
+	}
+	c.placed, c.unfilled = c.placed+1, append(c.unfilled, p)
+	return nil
 }

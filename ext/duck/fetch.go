@@ -15,6 +15,7 @@ import (
 type target struct {
 	ref    plan.Ref
 	source int
+	arena  *column.Arena // for what the values point to, if they are copies
 }
 
 func (t target) blame(rows *column.Column, err error) error {
@@ -39,7 +40,7 @@ func bindFrame(frame any, result *capi.Result) ([]target, error) {
 		if err := result.Unsupported[source]; err != nil {
 			return nil, fmt.Errorf("duck: %w", err)
 		}
-		targets[i] = target{p.At(frame).Member(i), source}
+		targets[i] = target{ref: p.At(frame).Member(i), source: source}
 	}
 	return targets, nil
 }
@@ -89,7 +90,7 @@ func FetchColumns(ctx context.Context, q Querier, query string, args ...any) (ma
 				return fmt.Errorf("duck: %w", err)
 			}
 			columns[field.Name] = reflect.New(p.Go).Interface()
-			targets = append(targets, target{p.At(columns[field.Name]), i})
+			targets = append(targets, target{ref: p.At(columns[field.Name]), source: i})
 		}
 		return collect(ctx, result, targets)
 	})

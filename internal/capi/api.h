@@ -24,6 +24,8 @@ API(15, const char *, column_name, (duckdb_result *a, idx_t b), (a, b))
 API(18, duckdb_logical_type, column_logical_type, (duckdb_result *a, idx_t b), (a, b))
 API(357, idx_t, row_count, (duckdb_result *a), (a))
 API(306, duckdb_data_chunk, fetch_chunk, (duckdb_result a), (a))
+API(360, duckdb_data_chunk, result_get_chunk, (duckdb_result a, idx_t b), (a, b))
+API(362, idx_t, result_chunk_count, (duckdb_result a), (a))
 API(471, const char *, error_data_message, (duckdb_error_data a), (a))
 API(469, void, destroy_error_data, (duckdb_error_data *a), (a))
 

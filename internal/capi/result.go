@@ -161,6 +161,24 @@ func (r *Result) Next(c *Chunk) (ok bool, err error) {
 		r.ended = true
 		return false, resultError(&r.handle)
 	}
+	err = r.describe(c)
+	return err == nil, err
+}
+
+// Chunks returns the number of batches of a result that is not streamed.
+func (r *Result) Chunks() int { return int(C.pt_result_chunk_count(r.handle)) }
+
+// At puts batch i of a result that is not streamed in c. Goroutines may call it side by
+// side, but not beside Next. DuckDB finds the batch by a search that is linear in i.
+func (r *Result) At(i int, c *Chunk) error {
+	c.Close()
+	if c.handle = C.pt_result_get_chunk(r.handle, C.idx_t(i)); c.handle == nil {
+		return &Error{Message: "DuckDB could not read its result, probably for want of memory"}
+	}
+	return r.describe(c)
+}
+
+func (r *Result) describe(c *Chunk) (err error) {
 	if len(c.vectors) != len(r.Row.Fields) {
 		c.vectors = make([]C.pt_vector, len(r.Row.Fields))
 	}
@@ -168,8 +186,8 @@ func (r *Result) Next(c *Chunk) (ok bool, err error) {
 	c.Rows = column.OfChildren(r.Row, nulls.AllValid(n), column.Make[column.Column](&c.memory, len(c.vectors)))
 	for i, v := range c.vectors {
 		if c.Rows.Children[i], err = c.column(v, r.Row.Fields[i].Type, n); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return true, nil
+	return nil
 }

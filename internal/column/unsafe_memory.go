@@ -2,7 +2,6 @@ package column
 
 import (
 	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/pintail-go/pintail/nulls"
@@ -12,6 +11,9 @@ import (
 // out, so a warm caller allocates nothing. A nil Memory allocates from the Go
 // heap, for values that must outlive the batch.
 type Memory struct {
+	// Arena, if set, is where Lasting takes from.
+	Arena *Arena
+
 	bytes []byte
 	used  int
 	slabs []*slab
@@ -55,15 +57,16 @@ func (m *Memory) Bytes(n int) []byte {
 // Lasting returns n bytes of the Go heap that the caller must fill. They outlive
 // Reset, and until then stay alive even if only noscan memory points to them.
 func (m *Memory) Lasting(n int) []byte {
-	var uncleared strings.Builder // the one way to allocate without zeroing
-	uncleared.Grow(max(8, (n+7)&^7))
-	uncleared.WriteByte(0)
-	block := unsafe.Slice(unsafe.StringData(uncleared.String()), n)
-	if m != nil {
-		m.kept = append(m.kept, block)
+	switch {
+	case m == nil:
+		return uncleared(n)
+	case m.Arena != nil:
+		m.kept = append(m.kept, m.Arena.take(n))
+	default:
+		m.kept = append(m.kept, uncleared(n))
 		m.ExpectGarbage(n)
 	}
-	return block
+	return m.kept[len(m.kept)-1]
 }
 
 // Overwritten is Bytes for a caller that writes every byte, so that not even the heap's need be cleared.

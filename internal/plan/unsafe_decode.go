@@ -86,7 +86,7 @@ func (d *Decoder) block(n *Node, c *column.Column, share bool, m *column.Memory)
 		}
 	}
 	if m == nil && n.shape == plain && c.Len > 0 {
-		dst := cells{unsafe.Pointer(unsafe.SliceData(m.Lasting(c.Len * int(n.size)))), n.size}
+		dst := cells{unsafe.Pointer(unsafe.SliceData(d.Memory.Lasting(c.Len * int(n.size)))), n.size}
 		if c.Type.Kind != column.Null { // else nothing would fill it
 			return dst, d.values(n, c, dst)
 		}
@@ -196,6 +196,10 @@ func byteSequence(n *Node) *Node {
 
 func scatter(data []byte, size int, validity nulls.Bitmap, dst cells) {
 	switch {
+	case dst.stride == uintptr(size) && size == 8:
+		copyValid(column.As[[8]byte](bytesAt(dst.base, len(data))), column.As[[8]byte](data), validity)
+	case dst.stride == uintptr(size) && size == 4:
+		copyValid(column.As[[4]byte](bytesAt(dst.base, len(data))), column.As[[4]byte](data), validity)
 	case dst.stride == uintptr(size):
 		whole := bytesAt(dst.base, len(data))
 		copy(whole, data)
@@ -211,6 +215,21 @@ func scatter(data []byte, size int, validity nulls.Bitmap, dst cells) {
 		for i := range validity.ValidRows() {
 			copy(bytesAt(dst.at(i), size), data[i*size:])
 		}
+	}
+}
+
+// copyValid copies the valid rows and zeroes the others, visiting whichever are fewer.
+func copyValid[T any](dst, src []T, validity nulls.Bitmap) {
+	if 2*validity.NullCount() > len(src) {
+		clear(dst)
+		for i := range validity.ValidRows() {
+			dst[i] = src[i]
+		}
+		return
+	}
+	copy(dst, src)
+	for i := range validity.NullRows() {
+		dst[i] = *new(T)
 	}
 }
 

@@ -125,7 +125,11 @@ func (r Ref) Reserve(n int) {
 			block := (*column.Memory)(nil).Lasting(n * int(r.value.size)) // Append writes every byte
 			*head = sliceHeader{unsafe.Pointer(unsafe.SliceData(block)), 0, n}
 		}
-		reflect.NewAt(r.Go, r.at).Elem().Field(0).Grow(n)
+		values := reflect.NewAt(r.Go, r.at).Elem().Field(0)
+		if values.Len()+n > values.Cap() {
+			values.Grow(n)
+			column.WillFill(bytesAt(r.head().data, (values.Len()+n)*int(values.Type().Elem().Size())))
+		}
 	case structs:
 		r.child(r.inner).Reserve(n)
 	}

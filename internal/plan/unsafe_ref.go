@@ -17,6 +17,9 @@ type Ref struct {
 // At returns a reference to target, a pointer to a value of p.Go.
 func (p *Plan) At(target any) Ref { return Ref{p, reflect.ValueOf(target).UnsafePointer()} }
 
+// New returns a reference to a new, empty column or frame.
+func (p *Plan) New() Ref { return Ref{p, reflect.New(p.Go).UnsafePointer()} }
+
 // Member returns column i of a frame.
 func (r Ref) Member(i int) Ref { return r.child(&r.Members[i]) }
 
