@@ -9,12 +9,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/pintail-go/pintail/adapt"
+	"github.com/pintail-go/pintail/cmd/bench/kernels"
 )
 
 const microsPerDay = 86_400_000_000
 
 func adaptCases() []benchCase {
-	doubleColumn := func(rows int) arrow.Array { return built(array.NewFloat64Builder, rows, half) }
+	doubleColumn := func(rows int) arrow.Array { return built(array.NewFloat64Builder, rows, kernels.Half) }
 	cases := []benchCase{{
 		name: "adapt/view-constant-time", ours: viewed[float64](doubleColumn),
 		check: looped(doubleColumn, func(a *array.Float64) []float64 { return a.Float64Values() }),

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -25,9 +22,9 @@ func arrowTableCases() []benchCase {
 	// RegisterView ignores the projection, so only the leading columns give it right answers.
 	const two = "sum(c0), sum(c1)"
 	cases := []benchCase{
-		arrowTableCase("arrow-table/whole", batchesOf(numbers, "i, x", usualBatchRows), "sum(i), sum(x)"),
-		arrowTableCase("arrow-table/2-of-20", batchesOf(twenty, "*", usualBatchRows), two),
-		arrowTableCase("arrow-table/small-batches", batchesOf(numbers, "i, x", 256), "sum(i), sum(x)"),
+		arrowTableCase("arrow-table/whole", batchesOf(numbers, "i, x", usualBatchRows), numbers, "sum(i), sum(x)"),
+		arrowTableCase("arrow-table/2-of-20", batchesOf(twenty, "*", usualBatchRows), twenty, two),
+		arrowTableCase("arrow-table/small-batches", batchesOf(numbers, "i, x", 256), numbers, "sum(i), sum(x)"),
 	}
 	for i, times := range []float64{1, 2, 2} {
 		cases[i].rivals[0] = cases[i].rivals[0].with(speedup(times))
@@ -46,69 +43,8 @@ func arrowTableCases() []benchCase {
 	return cases
 }
 
-// A batchSet is some columns of a source as Arrow record batches.
-type batchSet struct {
-	source
-	columns   string
-	batchRows int
-}
-
-func batchesOf(s source, columns string, batchRows int) batchSet {
-	return batchSet{s, columns, batchRows}
-}
-
-// load builds the batches, each with buffers of its own, from mem.
-func (b batchSet) load(l *lab, mem memory.Allocator) ([]arrow.RecordBatch, error) {
-	if err := l.provide(b.needs...); err != nil {
-		return nil, err
-	}
-	reader, err := duck.Records(l.ctx, l.conn, l.expand(b.selecting(b.columns)))
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Release()
-	var batches, pending []arrow.RecordBatch
-	rows := int64(0)
-	flush := func() {
-		batch, joinErr := join(pending, rows, mem)
-		releaseAll(pending)
-		batches, pending, rows, err = append(batches, batch), nil, 0, errors.Join(err, joinErr)
-	}
-	for reader.Next() {
-		piece := reader.RecordBatch()
-		for start := int64(0); start < piece.NumRows(); {
-			n := min(piece.NumRows()-start, int64(b.batchRows)-rows)
-			pending = append(pending, piece.NewSlice(start, start+n))
-			if start, rows = start+n, rows+n; rows == int64(b.batchRows) {
-				flush()
-			}
-		}
-	}
-	if rows > 0 {
-		flush()
-	}
-	return batches, errors.Join(err, reader.Err())
-}
-
-func join(pieces []arrow.RecordBatch, rows int64, mem memory.Allocator) (arrow.RecordBatch, error) {
-	var columns []arrow.Array
-	defer func() { releaseAll(columns) }()
-	for c := range int(pieces[0].NumCols()) {
-		var parts []arrow.Array
-		for _, piece := range pieces {
-			parts = append(parts, piece.Column(c))
-		}
-		column, err := array.Concatenate(parts, mem)
-		if err != nil {
-			return nil, err
-		}
-		columns = append(columns, column)
-	}
-	return array.NewRecordBatch(pieces[0].Schema(), columns, rows), nil
-}
-
-// arrowTableCase aggregates over batches in memory.
-func arrowTableCase(name string, b batchSet, aggregates string) benchCase {
+// arrowTableCase aggregates over batches in memory, whose rows DuckDB also has stored.
+func arrowTableCase(name string, b batchSet, stored source, aggregates string) benchCase {
 	tableName := identifier(name)
 	registered := need{tableName, func(l *lab) error {
 		batches, err := b.load(l, memory.DefaultAllocator)
@@ -137,8 +73,8 @@ func arrowTableCase(name string, b batchSet, aggregates string) benchCase {
 	}
 	return benchCase{
 		name: name, size: b.size, ours: query("SELECT "+aggregates+" FROM "+tableName+"()", registered),
-		check:  b.query(aggregates),
-		rivals: []rival{fromGo("RegisterView", view), floor("a DuckDB table", b.query(aggregates))},
+		check:  stored.query(aggregates),
+		rivals: []rival{fromGo("RegisterView", view), floor(aTable, stored.query(aggregates))},
 	}
 }
 
@@ -154,33 +90,13 @@ func throughView(l *lab, reader array.RecordReader, aggregates string) (any, err
 	return l.firstRow("SELECT " + aggregates + " FROM arrow_view")
 }
 
-// file is the batches as an IPC stream in the lab's folder.
-func (b batchSet) file(name string, options ...ipc.Option) need {
-	return need{name, func(l *lab) error {
-		batches, err := b.load(l, memory.DefaultAllocator)
-		if err != nil {
-			return err
-		}
-		defer releaseAll(batches)
-		file, err := os.Create(filepath.Join(l.dir, name))
-		if err != nil {
-			return err
-		}
-		writer := ipc.NewWriter(file, append([]ipc.Option{ipc.WithSchema(batches[0].Schema())}, options...)...)
-		for _, batch := range batches {
-			err = errors.Join(err, writer.Write(batch))
-		}
-		return errors.Join(err, writer.Close(), file.Close())
-	}}
-}
-
 func readIPC(file need, aggregates string) way {
 	return query(fmt.Sprintf("SELECT %s FROM read_ipc('$dir/%s')", aggregates, file.name), file, shipped)
 }
 
 func viewOfFile(file need, aggregates string) way {
 	return using([]need{file}, func(l *lab) (any, error) {
-		stream, err := os.Open(filepath.Join(l.dir, file.name))
+		stream, err := os.Open(l.path(file.name))
 		if err != nil {
 			return nil, err
 		}

@@ -36,13 +36,18 @@ func TestEveryCaseAgreesWithItsRivals(t *testing.T) {
 			if err != nil {
 				sub.Fatal(err)
 			}
+			if testing.Short() && strings.Contains(s.name, "/loaded-") {
+				sub.Skip("it builds an extension")
+			}
 			contenders, err := s.enter(l)
-			if err != nil {
+			if leftOut(err) && os.Getenv("CI") != "true" {
+				sub.Skip(err)
+			} else if err != nil {
 				sub.Fatal(err)
 			}
 			compared := s.check != nil
 			for _, c := range contenders[1:] {
-				compared = compared || (c.absence == nil && (c.role == otherGoWay || c.role == sameWork))
+				compared = compared || c.absence == nil && c.answers()
 			}
 			if !compared {
 				sub.Error("nothing checks this case's answer")

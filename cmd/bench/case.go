@@ -65,6 +65,7 @@ type role int
 const (
 	otherGoWay role = iota // the same work, from Go without Pintail
 	sameWork               // the same work, by DuckDB itself or another part of Pintail
+	bareWork               // the same work, with nothing that a way could leave out: a floor with an answer
 	lowerBound             // the part of the work that no way can avoid
 	otherWork              // a yardstick with an answer of its own
 )
@@ -80,6 +81,14 @@ func fromGo(name string, w way) rival    { return rival{name: name, role: otherG
 func versus(name string, w way) rival    { return rival{name: name, role: sameWork, way: w} }
 func floor(name string, w way) rival     { return rival{name: name, role: lowerBound, way: w} }
 func yardstick(name string, w way) rival { return rival{name: name, role: otherWork, way: w} }
+
+func bareFloor(w way) rival { return rival{name: "a bare function", role: bareWork, way: w} }
+
+// The names of the floors that DuckDB's own storage sets.
+const theScan, aTable = "the scan", "a DuckDB table"
+
+// answers reports whether the rival must give our answer.
+func (r rival) answers() bool { return r.role <= bareWork }
 
 // A target scores our measurement against a rival's. A score of 1 or more meets it.
 type target struct {

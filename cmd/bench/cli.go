@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -17,43 +16,53 @@ import (
 func cliCases() []benchCase {
 	const export = "SELECT l_orderkey, l_quantity::INT AS quantity, l_shipmode, l_comment FROM '$dir/lineitem.parquet'"
 	const filter = " FROM '$dir/lineitem.parquet' WHERE "
+	file := generated.parquet("*")
 	return []benchCase{{
-		name: "cli/tpch-csv", size: size{atMost: widthRows}, ours: command(export),
+		name: "cli/tpch-csv", size: size{atMost: widthRows}, ours: command(export, file),
 		rivals: []rival{
-			fromGo("rows.Scan + encoding/csv", csvInProcess(export)),
-			floor("start and scan", command("SELECT max(COLUMNS(*)) FROM ("+export+")")),
+			fromGo(scanAndCSV, csvInProcess(export, file)),
+			floor(startAndScan, command("SELECT max(COLUMNS(*)) FROM ("+export+")", file)),
 		},
 	}, {
 		name: "cli/tpch-function", size: size{atMost: widthRows},
-		ours: command("SELECT count(*) AS n" + filter + "edit_distance(l_comment, 'carefully final deposits') < 16"),
+		ours: command("SELECT count(*) AS n"+filter+"edit_distance(l_comment, 'carefully final deposits') < 16", file),
 		rivals: []rival{
-			fromGo("duckdb-go + levenshtein", csvInProcess("SELECT count(*) AS n"+filter+"levenshtein(l_comment, 'carefully final deposits') < 16")),
-			floor("start and scan", command("SELECT count(*)"+filter+"strlen(l_comment) < 16")),
+			fromGo("duckdb-go + levenshtein", csvInProcess("SELECT count(*) AS n"+filter+"levenshtein(l_comment, 'carefully final deposits') < 16", file)),
+			floor(startAndScan, command("SELECT count(*)"+filter+"strlen(l_comment) < 16", file)),
 		},
 	}}
 }
 
-var (
-	lineitemFile = need{"lineitem.parquet", func(l *lab) error {
-		if err := l.provide(lineitem); err != nil {
-			return err
-		}
-		return l.exec("COPY lineitem TO '$dir/lineitem.parquet'")
-	}}
-	pintailCommand = need{"the pintail command", func(l *lab) error {
-		build := exec.CommandContext(l.ctx, "go", "build", "-o", l.dir, "github.com/pintail-go/pintail/cmd/pintail")
-		if output, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("go build, which must run within the module: %w\n%s", err, output)
-		}
-		return nil
-	}}
-)
+const scanAndCSV, startAndScan = "rows.Scan + encoding/csv", "start and scan"
+
+// cliCases exports the input from a file as CSV, and calls a shipped function on it. The rival
+// leaves the formatting to DuckDB, so that the two write the same text.
+func (in input) cliCases() []benchCase {
+	file := in.parquet(in.columns)
+	from := " FROM '$dir/" + file.name + "'"
+	scan := floor(startAndScan, command("SELECT "+in.scan+from, file))
+	asText := "SELECT coalesce(COLUMNS(*)::VARCHAR, '')" + from
+	return []benchCase{
+		in.widthCase("cli-csv", command("SELECT *"+from, file), fromGo(scanAndCSV, csvInProcess(asText, file)), scan,
+			floor("start and COPY", command("COPY (SELECT *"+from+") TO '/dev/stdout' (FORMAT csv)", file))),
+		in.widthCase("cli-function", command("SELECT "+in.shipped.folded("")+from, file),
+			fromGo(rowUDF, csvInProcess("SELECT "+in.shipped.folded("_peer")+from, file, in.shipped.peerFunction())), scan),
+	}
+}
+
+var pintailCommand = need{"the pintail command", func(l *lab) error {
+	build := exec.CommandContext(l.ctx, "go", "build", "-o", l.dir, "github.com/pintail-go/pintail/cmd/pintail")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build, which must run within the module: %w\n%s", err, output)
+	}
+	return nil
+}}
 
 // command runs `pintail sql` as a new process.
-func command(query string) way {
-	return using([]need{lineitemFile, pintailCommand}, func(l *lab) (any, error) {
+func command(query string, file need) way {
+	return using([]need{file, pintailCommand}, func(l *lab) (any, error) {
 		var out, problems bytes.Buffer
-		cmd := exec.CommandContext(l.ctx, filepath.Join(l.dir, "pintail"), "sql", "--format", "csv",
+		cmd := exec.CommandContext(l.ctx, l.path("pintail"), "sql", "--format", "csv",
 			fmt.Sprintf("SET threads = %d; %s", l.threads, l.expand(query)))
 		cmd.Stdout, cmd.Stderr = &out, &problems
 		if err := cmd.Run(); err != nil {
@@ -64,14 +73,14 @@ func command(query string) way {
 }
 
 // csvInProcess opens a database and writes a result as CSV. It is spared the start of a process.
-func csvInProcess(query string) way {
-	return using([]need{lineitemFile}, func(l *lab) (any, error) {
+func csvInProcess(query string, file need, functions ...need) way {
+	return using([]need{file}, func(l *lab) (any, error) {
 		fresh, err := newLab(l.ctx, l.rows)
 		if err != nil {
 			return nil, err
 		}
 		defer fresh.close()
-		if err := fresh.setThreads(l.threads); err != nil {
+		if err := errors.Join(fresh.setThreads(l.threads), fresh.provide(functions...)); err != nil {
 			return nil, err
 		}
 		var (
@@ -98,7 +107,7 @@ func csvInProcess(query string) way {
 	})
 }
 
-// digestOfCSV hashes the fields, since writers differ in what they quote.
+// digestOfCSV hashes the fields that are not empty, since writers differ in what they quote.
 func digestOfCSV(text io.Reader) deferred {
 	return func() (any, error) {
 		reader := csv.NewReader(text)
@@ -110,7 +119,9 @@ func digestOfCSV(text io.Reader) deferred {
 				return nil, err
 			}
 			for _, field := range fields {
-				sum = mix(sum, xxh3.HashString(field))
+				if field != "" {
+					sum = mix(sum, xxh3.HashString(field))
+				}
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"database/sql"
 	"math"
+	"os"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/cmd/bench/internal/peer"
+	"github.com/pintail-go/pintail/cmd/bench/kernels"
 	"github.com/pintail-go/pintail/ext/duck"
 )
 
@@ -19,7 +21,7 @@ func fetchCases() []benchCase {
 		rivals: []rival{
 			concatenated(numbers, "i, x AS v").with(speedup(3)),
 			scanned[float64](numbers, "i, x AS v").with(speedup(25)),
-			queryAlone(numbers, "i, x AS v"),
+			queryAlone(numbers, "i, x AS v"), drained(numbers, "i, x AS v"),
 		},
 	}
 	million := numeric
@@ -30,7 +32,7 @@ func fetchCases() []benchCase {
 		rivals: []rival{
 			concatenated(shortStrings, "i, s AS v").with(speedup(2)),
 			scanned[string](shortStrings, "i, s AS v").with(speedup(8)),
-			queryAlone(shortStrings, "i, s AS v"),
+			queryAlone(shortStrings, "i, s AS v"), drained(shortStrings, "i, s AS v"),
 		},
 	}, {
 		name: "fetch/batches", ours: sumOfBatches(numbers), check: numbers.sum("x"),
@@ -38,7 +40,7 @@ func fetchCases() []benchCase {
 			fromGo("duckdb-go Arrow reader", using(numbers.needs, func(l *lab) (any, error) {
 				sum := 0.0
 				err := peer.Records(l.ctx, l.conn, numbers.selecting("i, x"), func(batch arrow.RecordBatch) {
-					sum += total(doubles(batch.Column(1)))
+					sum += kernels.Total(kernels.Doubles(batch.Column(1)))
 				})
 				return []any{sum}, err
 			})),
@@ -62,11 +64,11 @@ func fetch[F any](s source, columns string) way {
 func sumOfBatches(s source) way {
 	return using(s.needs, func(l *lab) (any, error) {
 		sum := 0.0
-		for batch, err := range duck.Batches[ix](l.ctx, l.conn, l.expand(s.selecting("i, x"))) {
+		for batch, err := range duck.Batches[kernels.IX](l.ctx, l.conn, l.expand(s.selecting("i, x"))) {
 			if err != nil {
 				return nil, err
 			}
-			sum += total(batch.X.Values)
+			sum += kernels.Total(batch.X.Values)
 		}
 		return []any{sum}, nil
 	})
@@ -76,6 +78,19 @@ func queryAlone(s source, columns string) rival {
 	return floor("the query alone", using(s.needs, func(l *lab) (any, error) {
 		return nil, peer.Discard(l.ctx, l.conn, s.selecting(columns))
 	}))
+}
+
+// drained is the query, DuckDB's copy out of its result, and a memory copy of as many bytes as
+// the result takes in Arrow, to memory that is already mapped.
+func drained(s source, columns string) rival {
+	return floor("the query and a memory copy", func(l *lab) (work, error) {
+		file := batchesOf(s, columns, usualBatchRows).file(identifier(s.name) + "_result.arrows")
+		if err := l.provide(file); err != nil {
+			return work{}, err
+		}
+		dst, err := os.ReadFile(l.path(file.name))
+		return work{run: func() (any, error) { return nil, peer.Drain(l.conn, s.selecting(columns), l.threads, dst) }}, err
+	})
 }
 
 // concatenated reads a result through duckdb-go's Arrow reader and joins each column's pieces.
@@ -154,7 +169,7 @@ func fetchColumn[T any](l *lab, s source, expression string) (adapt.Vec[T], erro
 	if err := l.provide(s.needs...); err != nil {
 		return adapt.Vec[T]{}, err
 	}
-	frame, err := duck.Fetch[oneColumn[T]](l.ctx, l.conn, s.selecting(expression+" AS v"))
+	frame, err := duck.Fetch[kernels.One[T]](l.ctx, l.conn, s.selecting(expression+" AS v"))
 	return frame.V, err
 }
 

@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pintail-go/pintail/cmd/bench/kernels"
 	"github.com/pintail-go/pintail/ext"
 	"github.com/pintail-go/pintail/ext/duck"
+	"github.com/pintail-go/pintail/functions"
+	"github.com/pintail-go/pintail/sqltests"
 )
 
 // A lab is a database whose tables have one number of rows. It starts empty
@@ -25,6 +29,10 @@ type lab struct {
 	threads  int
 	provided map[string]bool
 	cleanups []func()
+
+	// A lab in a stock client has host in place of db and conn, and is the twin of an embedded one.
+	host             sqltests.Conn
+	loaded, embedded *lab
 }
 
 func openDatabase() (*sql.DB, error) {
@@ -66,7 +74,12 @@ func (l *lab) expand(text string) string {
 	).Replace(text)
 }
 
+func (l *lab) path(name string) string { return filepath.Join(l.dir, name) }
+
 func (l *lab) exec(statements string) error {
+	if l.host != nil {
+		return l.host.Exec(l.ctx, l.expand(statements))
+	}
 	_, err := l.conn.ExecContext(l.ctx, l.expand(statements))
 	return err
 }
@@ -78,6 +91,9 @@ func (l *lab) setThreads(threads int) error {
 
 // firstRow runs a query of one row and returns its values.
 func (l *lab) firstRow(query string) ([]any, error) {
+	if l.host != nil {
+		return l.firstRowInHost(query)
+	}
 	rows, err := l.conn.QueryContext(l.ctx, query)
 	if err != nil {
 		return nil, err
@@ -123,12 +139,23 @@ func table(name, columns string) need {
 	}}
 }
 
-func function(def ext.Def) need {
-	name := "a definition" // Register says what is wrong with it
-	if infos, err := ext.Describe(def); err == nil {
-		name = infos[0].Name
-	}
-	return need{name, func(l *lab) error { return duck.Register(l.ctx, l.db, def) }}
+func functionsOf(name string, defs func() []ext.Def) need {
+	return need{name, func(l *lab) error { return duck.Register(l.ctx, l.db, defs()...) }}
+}
+
+var (
+	benchFunctions = functionsOf("the benchmark's functions", kernels.Defs)
+	shipped        = functionsOf("shipped functions", functions.Defs)
+)
+
+// fileNeed is a file in the lab's folder, which the embedded lab writes for its twin too.
+func fileNeed(name string, write func(l *lab, path string) error) need {
+	return need{name, func(l *lab) error {
+		if l.embedded != nil {
+			return l.embedded.provide(fileNeed(name, write))
+		}
+		return write(l, l.path(name))
+	}}
 }
 
 // using is the way of work that takes no preparation but its needs.
@@ -144,31 +171,6 @@ func query(text string, needs ...need) way {
 		text := l.expand(text)
 		return work{run: func() (any, error) { return l.firstRow(text) }}, l.provide(needs...)
 	}
-}
-
-// A source is a FROM clause, with what it reads.
-type source struct {
-	name  string
-	from  string
-	needs []need
-	size  size
-}
-
-func whole(t need) source { return source{name: t.name, from: t.name, needs: []need{t}} }
-
-func (s source) selecting(columns string) string { return "SELECT " + columns + " FROM " + s.from }
-
-func (s source) query(columns string, needs ...need) way {
-	return query(s.selecting(columns), slices.Concat(s.needs, needs)...)
-}
-
-func (s source) sum(expression string, needs ...need) way {
-	return s.query("sum("+expression+")", needs...)
-}
-
-// text times the cheapest use of a string expression, and answers with a hash of the strings.
-func (s source) text(expression string, needs ...need) way {
-	return answeredBy(s.sum("strlen("+expression+")", needs...), s.sum("hash("+expression+")"))
 }
 
 // answeredBy times one way and takes the answer from another.

@@ -79,13 +79,28 @@ type contender struct {
 	absence error // why the way is left out
 }
 
+// integersAsText lets rows compare equal whichever types their clients give integers.
+func integersAsText(answer any) any {
+	row, ok := answer.([]any)
+	if !ok {
+		return answer
+	}
+	row = slices.Clone(row)
+	for i, value := range row {
+		switch value.(type) {
+		case int, int64, uint64, *big.Int:
+			row[i] = fmt.Sprint(value)
+		}
+	}
+	return row
+}
+
 // enter prepares the case's ways, ours first, and checks that their answers agree.
 func (c benchCase) enter(l *lab) ([]contender, error) {
 	var contenders []contender
 	var ours any
 	agree := func(name string, theirs any) error {
-		diff := cmp.Diff(theirs, ours, cmpopts.EquateApprox(summingError+c.tolerance, 0),
-			cmp.Comparer(func(a, b *big.Int) bool { return a.Cmp(b) == 0 }))
+		diff := cmp.Diff(integersAsText(theirs), integersAsText(ours), cmpopts.EquateApprox(summingError+c.tolerance, 0))
 		if diff != "" {
 			return fmt.Errorf("results differ (-%s +Pintail):\n%s", name, diff)
 		}
@@ -104,7 +119,7 @@ func (c benchCase) enter(l *lab) ([]contender, error) {
 			return nil, fmt.Errorf("%s: %w", r.name, err)
 		case i == 0:
 			ours = answer
-		case r.role == otherGoWay || r.role == sameWork:
+		case r.answers():
 			if err := agree(r.name, answer); err != nil {
 				return nil, err
 			}

@@ -27,7 +27,7 @@ func memoryCases() []benchCase {
 			rivals: []rival{yardstick("a tenth of the rows", tenth).with(noMoreThan(16*megabyte, "16 MB"))},
 		}
 	}
-	kernel := func(s source) way { return s.sum("linear_kernel(x, y)", linearKernel) }
+	kernel := func(s source) way { return s.sum("linear_kernel(x, y)", benchFunctions) }
 	allocations := flat("kernel-allocations", kernel(large), kernel(small), large.sum("x * 2 + y"))
 	allocations.meter, allocations.rivals[0] = allocationCount, allocations.rivals[0].with(noMoreThan(50, "50"))
 
@@ -37,7 +37,7 @@ func memoryCases() []benchCase {
 
 	return []benchCase{
 		flat("kernel", kernel(large), kernel(small), large.sum("x * 2 + y")),
-		flat("table", query("SELECT sum(x) FROM halves($rows)", halves), query("SELECT sum(x) FROM halves($tenth)", halves), large.sum("x")),
+		flat("table", query("SELECT sum(x) FROM halves($rows)", benchFunctions), query("SELECT sum(x) FROM halves($tenth)", benchFunctions), large.sum("x")),
 		flat("batches", sumOfBatches(large), sumOfBatches(small), large.sum("x")),
 		file, allocations,
 		{

@@ -5,6 +5,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/pintail-go/pintail/cmd/bench/kernels"
 	"github.com/pintail-go/pintail/ext"
 	"github.com/pintail-go/pintail/ext/duck"
 )
@@ -16,13 +17,13 @@ func registerCase() benchCase {
 		ours: registering(func(l *lab) error {
 			defs := make([]ext.Def, count)
 			for i := range defs {
-				defs[i] = ext.Func2(fmt.Sprint("f", i), linear)
+				defs[i] = ext.Func2(fmt.Sprint("f", i), kernels.Linear)
 			}
 			return duck.Register(l.ctx, l.db, defs...)
 		}),
 		rivals: []rival{fromGo("duckdb-go", registering(func(l *lab) (err error) {
 			for i := 0; i < count && err == nil; i++ {
-				err = duckdb.RegisterScalarUDF(l.conn, fmt.Sprint("f", i), linearPeerScalar)
+				err = duckdb.RegisterScalarUDF(l.conn, fmt.Sprint("f", i), linear.peer)
 			}
 			return err
 		})).with(under(0.05, "50 ms"))},

@@ -61,7 +61,7 @@ func (r *result) setGeneralTargets() {
 	for i := range r.rivals {
 		m := &r.rivals[i]
 		m.target = nil
-		if m.role == lowerBound {
+		if m.role == lowerBound || m.role == bareWork {
 			m.rival = m.with(within(1.15))
 		} else if m.role == otherGoWay && (best == nil || m.value < best.value) {
 			best = m

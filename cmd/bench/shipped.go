@@ -16,20 +16,16 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pintail-go/pintail/cmd/bench/internal/peer"
-	"github.com/pintail-go/pintail/ext/duck"
-	"github.com/pintail-go/pintail/functions"
 )
 
 var (
-	shipped = need{"shipped functions", func(l *lab) error { return duck.Register(l.ctx, l.db, functions.Defs()...) }}
-
 	// The strings are ASCII, since DuckDB's distances count bytes and Pintail's characters.
 	stringPairs = whole(table("string_pairs", letters(0, 5, 45)+" AS s, "+letters(1, 5, 45)+" AS t"))
 	addresses   = whole(table("addresses", "concat_ws('.', i % 16, i % 251, i % 241, i % 239) AS s"))
 )
 
 func shippedCases() []benchCase {
-	return slices.Concat(distanceCases(), vectorCases(), hashCases(), []benchCase{{
+	return slices.Concat(distanceCases(), rowCases(), vectorCases(), hashCases(), []benchCase{{
 		name: "functions/ip_in_cidr", size: size{atMost: 2_000_000},
 		ours: addresses.sum("ip_in_cidr(s, '10.0.0.0/8')::INT", shipped),
 		rivals: []rival{
@@ -38,7 +34,7 @@ func shippedCases() []benchCase {
 		},
 	}, {
 		name: "functions/weighted_mean", ours: numbers.query("weighted_mean(x, y)", shipped),
-		rivals: []rival{versus("weighted_avg", numbers.query("weighted_avg(x, y)")), floor("the scan", numbers.query("sum(x), sum(y)"))},
+		rivals: []rival{versus("weighted_avg", numbers.query("weighted_avg(x, y)")), floor(theScan, numbers.query("sum(x), sum(y)"))},
 	}, {
 		name: "functions/ddsketch", tolerance: 0.05, ours: numbers.query("ddsketch_quantile(ddsketch(x), 0.5)", shipped),
 		rivals: []rival{versus("approx_quantile", numbers.query("approx_quantile(x, 0.5)")).with(speedup(2))},
@@ -80,7 +76,7 @@ func vectorCases() []benchCase {
 				name: "functions/vec_cosine-" + name, headline: map[string]string{"list-384": "vec_cosine"}[name],
 				size: size{atMost: 38_400_000 / dimensions}, tolerance: 1e-4, anySize: true,
 				ours:   vectors.sum("vec_cosine"+arguments, shipped),
-				rivals: []rival{versus(builtIn, vectors.sum(builtIn+arguments)).with(speedup(3)), floor("the scan", vectors.sum("l[1]"))},
+				rivals: []rival{versus(builtIn, vectors.sum(builtIn+arguments)).with(speedup(3)), floor(theScan, vectors.sum("l[1]"))},
 			})
 		}
 	}

@@ -4,32 +4,26 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/cmd/bench/internal/peer"
+	"github.com/pintail-go/pintail/cmd/bench/kernels"
 )
 
 // widthCases crosses the interfaces with the inputs. They state no target, so the general one applies.
 func widthCases() []benchCase {
 	var cases []benchCase
-	for _, s := range slices.Concat(storedNumbers, shapedNumbers) {
-		cases = append(cases, numericWidth(s)...)
+	for _, in := range widthInputs() {
+		inSQL := append(in.functionCases(), in.tableCase(), in.fileCase())
+		cases = slices.Concat(cases, inSQL, []benchCase{in.arrowTableCase(), in.fetchCase(), in.batchesCase()}, in.cliCases())
+		for _, c := range inSQL {
+			cases = append(cases, c.whenLoaded())
+		}
 	}
-	for _, s := range storedNumbers {
-		cases = append(cases, tableWidth[float64](s, "x", peer.Double, "sum(v)")...)
-	}
-	for _, s := range slices.Concat(storedTexts, shapedTexts) {
-		cases = append(cases, textWidth(s)...)
-	}
-	for _, s := range storedTexts {
-		cases = append(cases, tableWidth[string](s, "s", peer.Varchar, "sum(strlen(v)), count(v)")...)
-	}
-	return slices.Concat(cases, listWidth(), columnsWidth(), tenfoldWidth())
+	return cases
 }
 
-func (s source) widthCase(via string, ours way, rivals ...rival) benchCase {
-	return benchCase{name: "width/" + s.name + "/" + via, size: s.size, ours: ours, rivals: rivals}
+func (in input) widthCase(via string, ours way, rivals ...rival) benchCase {
+	return benchCase{name: "width/" + in.name + "/" + via, size: in.size, ours: ours, rivals: rivals}
 }
 
 func (c benchCase) checkedBy(check way) benchCase {
@@ -37,96 +31,50 @@ func (c benchCase) checkedBy(check way) benchCase {
 	return c
 }
 
-func numericWidth(s source) []benchCase {
-	byRow, scan := fromGo("duckdb-go row UDF", s.sum("linear_peer(x, y)", linearPeer)), scanOfNumbers(s)
-	converting := fromGo("data_chunk_to_arrow", s.sum("linear_converting(x, y)", linearConverting))
-	meanInGo := foldedInGo(s, "x", func(m *mean, column arrow.Array) {
-		for i, x := range doubles(column) {
-			if column.NullN() == 0 || column.IsValid(i) {
-				m.add(x)
-			}
-		}
+func (in input) functionCases() []benchCase {
+	scan := floor(theScan, in.query(in.scan))
+	scalar := func(via, form string, g logic) benchCase {
+		return in.widthCase(via, g.call(form, in.source, in.columns), g.rival(in.source, in.columns), scan, g.floor(form == "map", in.source, in.columns))
+	}
+	arrowKernel := scalar("arrow-kernel", "arrow", in.batch)
+	if in.batch.name == linear.name {
+		arrowKernel.rivals = append(arrowKernel.rivals, converting(in.source))
+	}
+	return []benchCase{scalar("row", "row", in.row), scalar("kernel", "kernel", in.batch), arrowKernel, scalar("map", "map", in.batch), in.aggregateCase()}
+}
+
+// aggregateCase has the two ways that a Go program without aggregates takes a mean: it reads the
+// columns out, or leaves only the work on each row to a function.
+func (in input) aggregateCase() benchCase {
+	arguments, bare := "("+in.mean.arguments+")", in.mean.name+"_bare"
+	readOut := using(in.needs, func(l *lab) (any, error) {
+		var m kernels.Mean
+		err := peer.Records(l.ctx, l.conn, in.selecting(in.mean.arguments), func(batch arrow.RecordBatch) { in.mean.add(&m, batch) })
+		return []any{m.Result()}, err
 	})
-	return []benchCase{
-		s.widthCase("row", s.sum("linear_row(x, y)", linearRow), byRow, scan),
-		s.widthCase("kernel", s.sum("linear_kernel(x, y)", linearKernel), byRow, scan),
-		s.widthCase("arrow-kernel", s.sum("linear_arrow(x, y)", linearArrow), byRow, converting, scan),
-		s.widthCase("map", s.mapped("linear_map(x, y)").sum("z", linearMap), byRow, scan),
-		s.widthCase("aggregate", s.query("mean_row(x)", meanRow), meanInGo, floor("the scan", s.sum("x"))).checkedBy(s.query("avg(x)")),
-		fetchWidth[xy](s, "x, y"),
+	c := in.widthCase("aggregate", in.query(in.mean.name+arguments, benchFunctions),
+		fromGo("duckdb-go Arrow + loop", readOut), bareFloor(in.query(bare+arguments, bareFunction(bare, in.mean.bare))))
+	if in.mean.arguments != in.columns { // there is no work on a row
+		c.rivals = append(c.rivals, floor(theScan, in.sum(in.mean.arguments)))
+		return c
 	}
+	byRow := in.query("avg("+in.row.name+"_peer"+arguments+")", in.row.peerFunction())
+	c.rivals = append(c.rivals, fromGo("avg of a "+rowUDF, byRow), floor(theScan, in.query(in.scan)))
+	return c
 }
 
-func textWidth(s source) []benchCase {
-	writer, scan := fromGo("duckdb-go VectorWriter", s.text("upper_peer(s)", upperPeer)), scanOfText(s)
-	meanInGo := foldedInGo(s, "s", func(m *mean, column arrow.Array) {
-		texts := column.(*array.String)
-		for i := range texts.Len() {
-			if texts.IsValid(i) {
-				m.addText(texts.Value(i))
-			}
-		}
+func (in input) fetchCase() benchCase {
+	return in.widthCase("fetch", in.fetch(in.source, in.columns), concatenated(in.source, in.columns),
+		queryAlone(in.source, in.columns), drained(in.source, in.columns)).checkedBy(digestOfRecords(in.source, in.columns))
+}
+
+// batchesCase counts the rows of a stream, which leaves nothing but the cost of getting them.
+func (in input) batchesCase() benchCase {
+	reader := using(in.needs, func(l *lab) (any, error) {
+		rows := int64(0)
+		err := peer.Records(l.ctx, l.conn, in.selecting(in.columns), func(batch arrow.RecordBatch) { rows += batch.NumRows() })
+		return []any{rows}, err
 	})
-	return []benchCase{
-		s.widthCase("row", s.sum("byte_sum_row(s)", byteSumRow), fromGo("duckdb-go row UDF", s.sum("byte_sum_peer(s)", byteSumPeer)), scan),
-		s.widthCase("kernel", s.text("upper_kernel(s)", upperKernel), writer, scan),
-		s.widthCase("arrow-kernel", s.text("upper_arrow(s)", upperArrow), writer, scan),
-		s.widthCase("map", s.mapped("upper_map(s)").text("s", upperMap), writer, scan),
-		s.widthCase("aggregate", s.query("mean_text(s)", meanText), meanInGo, scan).checkedBy(s.query("avg(byte_sum_peer(s))", byteSumPeer)),
-		fetchWidth[textFrame](s, "s"),
-	}
-}
-
-func listWidth() []benchCase {
-	long, nested := longLists, nestedLists
-	longPeer := fromGo("duckdb-go row UDF", long.sum("total_peer(l)", totalPeer))
-	nestedPeer := fromGo("duckdb-go row UDF", nested.sum("nested_peer(l)", nestedTotalPeer))
-	return slices.Concat([]benchCase{
-		long.widthCase("row", long.sum("total_row(l)", totalRow), longPeer, scanOfLists(long)),
-		long.widthCase("kernel", long.sum("total_kernel(l)", totalKernel), longPeer, scanOfLists(long)),
-		long.widthCase("arrow-kernel", long.sum("total_arrow(l)", totalArrow), longPeer, scanOfLists(long)),
-		fetchWidth[struct{ L adapt.Vec[[]float64] }](long, "l"),
-		nested.widthCase("row", nested.sum("nested_row(l)", nestedTotalRow), nestedPeer, scanOfLists(nested)),
-		nested.widthCase("kernel", nested.sum("nested_kernel(l)", nestedTotalKernel), nestedPeer, scanOfLists(nested)),
-		fetchWidth[struct{ L adapt.Vec[[][]float64] }](nested, "l"),
-	},
-		tableWidth[[]float64](long, "l", peer.Doubles, "sum(len(v)), sum(v[-1])"),
-		tableWidth[[][]float64](nested, "l", peer.Matrix, "sum(len(v)), sum(v[-1][-1])"))
-}
-
-func columnsWidth() []benchCase {
-	s, arguments, sums := fifty, "("+series(50, "c%d", ", ")+")", series(50, "sum(c%d)", ", ")
-	byRow := fromGo("duckdb-go row UDF", s.sum("across_peer"+arguments, acrossPeer))
-	scan := floor("the scan", s.query(sums))
-	return []benchCase{
-		s.widthCase("row", s.sum("across_row"+arguments, acrossRow), byRow, scan),
-		s.widthCase("kernel", s.sum("across_kernel"+arguments, acrossKernel), byRow, scan),
-		s.widthCase("fetch", fetchByName(s, "*"), concatenated(s, "*"), queryAlone(s, "*")).checkedBy(digestOfRecords(s, "*")),
-		arrowTableCase("width/"+s.name+"/arrow-table", batchesOf(s, "*", usualBatchRows), sums),
-	}
-}
-
-// tenfoldWidth leaves out duckdb-go's row UDF, which would take minutes, so the floor decides.
-func tenfoldWidth() []benchCase {
-	s := tenfold
-	expression := s.sum("x * 2 + y")
-	return []benchCase{
-		s.widthCase("row", s.sum("linear_row(x, y)", linearRow), scanOfNumbers(s)).checkedBy(expression),
-		s.widthCase("kernel", s.sum("linear_kernel(x, y)", linearKernel), scanOfNumbers(s)).checkedBy(expression),
-		s.widthCase("aggregate", s.query("mean_row(x)", meanRow), floor("the scan", s.sum("x"))).checkedBy(s.query("avg(x)")),
-		s.widthCase("batches", sumOfBatches(s), queryAlone(s, "i, x")).checkedBy(s.sum("x")),
-	}
-}
-
-func fetchWidth[F any](s source, columns string) benchCase {
-	return s.widthCase("fetch", fetch[F](s, columns), concatenated(s, columns), queryAlone(s, columns)).checkedBy(digestOfRecords(s, columns))
-}
-
-// foldedInGo is how a Go program without aggregates takes a mean: it reads the column out.
-func foldedInGo(s source, column string, add func(*mean, arrow.Array)) rival {
-	return fromGo("duckdb-go Arrow + loop", using(s.needs, func(l *lab) (any, error) {
-		var m mean
-		err := peer.Records(l.ctx, l.conn, s.selecting(column), func(batch arrow.RecordBatch) { add(&m, batch.Column(0)) })
-		return []any{m.result()}, err
-	}))
+	return in.widthCase("batches", in.table.count(in.source), fromGo("duckdb-go Arrow reader", reader),
+		queryAlone(in.source, in.columns)).checkedBy(in.query("count(*)"))
 }

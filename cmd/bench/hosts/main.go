@@ -36,7 +36,7 @@ var suites = map[string]func(context.Context, options) ([]comparison, error){
 func main() {
 	var opts options
 	only := flag.String("only", "load,sql,python,spark", "the suites to run")
-	flag.StringVar(&opts.extension, "extension", "", "a file built from ./functions and ./cmd/bench/hosts/kernels (default: build one)")
+	flag.StringVar(&opts.extension, "extension", "", "a file built from ./functions and ./cmd/bench/kernels (default: build one)")
 	flag.IntVar(&opts.rows, "rows", 10_000_000, "rows of numbers; there are a fifth as many strings")
 	flag.IntVar(&opts.runs, "runs", 5, "timed runs of each side, after warming up")
 	flag.Parse()
@@ -63,7 +63,7 @@ func run(opts options, names []string) error {
 			return err
 		}
 		defer os.RemoveAll(dir)
-		packages := []string{"./functions", "./cmd/bench/hosts/kernels"}
+		packages := []string{"./functions", "./cmd/bench/kernels"}
 		if opts.extension, err = builder.Build(ctx, builder.Options{Packages: packages, Name: "bench", OutDir: dir}); err != nil {
 			return err
 		}

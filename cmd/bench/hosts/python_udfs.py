@@ -45,10 +45,10 @@ def main() -> None:
         return lambda: connection.execute(sql).fetchall()
 
     for work, column in [("numeric kernel", "x"), ("numeric kernel, 10% NULL", "gappy")]:
-        ours = query(f"SELECT sum(bench_kernel({column}, y)) FROM numbers")
+        ours = query(f"SELECT sum(linear_kernel({column}, y)) FROM numbers")
         theirs = query(f"SELECT sum(arrow_axpy({column}, y)) FROM numbers")
         suite.compare(work, ours, "Arrow UDF, numba", theirs, target=30)
-    ours = query("SELECT max(u), sum(strlen(u)) FROM (SELECT bench_upper(a) u FROM strings)")
+    ours = query("SELECT max(u), sum(strlen(u)) FROM (SELECT upper_kernel(a) u FROM strings)")
     theirs = query("SELECT max(u), sum(strlen(u)) FROM (SELECT arrow_upper(a) u FROM strings)")
     suite.compare("upper case", ours, "Arrow UDF, pyarrow.compute", theirs, target=4)
     suite.report()

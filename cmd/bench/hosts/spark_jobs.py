@@ -82,7 +82,7 @@ def main() -> None:
     with builder.config(map=dict(settings)).getOrCreate() as spark:
         columns = ["double(id % 1000) AS x", "double(id % 77) AS y"]
         numbers = cached(spark, suite.rows, suite.threads, *columns)
-        kernel = map_sql(numbers, "SELECT bench_kernel(x, y) AS x, y FROM input", suite.extension)
+        kernel = map_sql(numbers, "SELECT linear_kernel(x, y) AS x, y FROM input", suite.extension)
         unchanged = numbers.mapInArrow(identity, numbers.schema)
         suite.compare(
             "numeric kernel",

@@ -20,10 +20,10 @@ type race struct {
 }
 
 var races = []race{
-	{"numeric kernel", "sum(bench_kernel(x, y)) FROM numbers", "x*2+y", "sum(x*2+y) FROM numbers", 1.25},
-	{"numeric kernel, 10% NULL", "sum(bench_kernel(gappy, y)) FROM numbers", "x*2+y", "sum(gappy*2+y) FROM numbers", 1.25},
-	{"numeric row function, 10% NULL", "sum(bench_row(gappy, y)) FROM numbers", "x*2+y", "sum(gappy*2+y) FROM numbers", 1},
-	{"table function", "sum(i) + sum(x) FROM bench_rows(ROWS)", "range()", "sum(i) + sum(i::DOUBLE) FROM range(ROWS) t(i)", 0.8},
+	{"numeric kernel", "sum(linear_kernel(x, y)) FROM numbers", "x*2+y", "sum(x*2+y) FROM numbers", 1.25},
+	{"numeric kernel, 10% NULL", "sum(linear_kernel(gappy, y)) FROM numbers", "x*2+y", "sum(gappy*2+y) FROM numbers", 1.25},
+	{"numeric row function, 10% NULL", "sum(linear_row(gappy, y)) FROM numbers", "x*2+y", "sum(gappy*2+y) FROM numbers", 1},
+	{"table function", "sum(i) + sum(x) FROM halves(ROWS)", "range()", "sum(i) + sum(i * 0.5::DOUBLE) FROM range(ROWS) t(i)", 0.8},
 	{"edit_distance", "sum(edit_distance(a, b)) FROM strings", "levenshtein", "sum(levenshtein(a, b)) FROM strings", 7},
 }
 

@@ -11,7 +11,6 @@ import "C"
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"runtime/cgo"
 	"unsafe"
@@ -19,7 +18,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/arrowmapping"
 	"github.com/duckdb/duckdb-go/v2/mapping"
 )
@@ -44,24 +42,9 @@ func RegisterConverting(conn *sql.Conn, name string, schema *arrow.Schema, kerne
 
 	double := mapping.CreateLogicalType(mapping.TypeDouble)
 	defer mapping.DestroyLogicalType(&double)
-	function := mapping.CreateScalarFunction()
-	defer mapping.DestroyScalarFunction(&function)
-	mapping.ScalarFunctionSetName(function, name)
-	for range schema.NumFields() {
-		mapping.ScalarFunctionAddParameter(function, double)
-	}
-	mapping.ScalarFunctionSetReturnType(function, double)
-	mapping.ScalarFunctionSetExtraInfo(function, unsafe.Pointer(handle), nil)
-	mapping.ScalarFunctionSetFunction(function, C.benchConvertingCall)
-
-	err = conn.Raw(func(raw any) error {
-		return duckdb.WithNativeConnection(raw.(driver.Conn), func(native mapping.Connection) error {
-			arrowmapping.ConnectionGetArrowOptions(native, &c.options)
-			if mapping.RegisterScalarFunction(native, function) == mapping.StateError {
-				return fmt.Errorf("DuckDB refused the function %s", name)
-			}
-			return nil
-		})
+	err = withNative(conn, func(native mapping.Connection) error {
+		arrowmapping.ConnectionGetArrowOptions(native, &c.options)
+		return registerScalar(native, name, schema.NumFields(), double, double, unsafe.Pointer(handle), C.benchConvertingCall)
 	})
 	if err != nil {
 		release()

@@ -6,10 +6,13 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/pintail-go/pintail/nulls"
 )
 
 // ErrNoArrow is the error of whatever needs duckdb-go's Arrow interface in a build without it.
@@ -17,14 +20,25 @@ var ErrNoArrow = errors.New("duckdb-go's Arrow interface; to include it, use go 
 
 // The types of the benchmark's functions.
 var (
-	Bigint  = must(duckdb.NewTypeInfo(duckdb.TYPE_BIGINT))
-	Boolean = must(duckdb.NewTypeInfo(duckdb.TYPE_BOOLEAN))
-	Double  = must(duckdb.NewTypeInfo(duckdb.TYPE_DOUBLE))
-	Varchar = must(duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR))
-	Doubles = must(duckdb.NewListInfo(Double))
-	Matrix  = must(duckdb.NewListInfo(Doubles))
-	Point   = must(duckdb.NewStructInfo(must(duckdb.NewStructEntry(Double, "x")), must(duckdb.NewStructEntry(Double, "y"))))
+	Bigint   = must(duckdb.NewTypeInfo(duckdb.TYPE_BIGINT))
+	Boolean  = must(duckdb.NewTypeInfo(duckdb.TYPE_BOOLEAN))
+	Double   = must(duckdb.NewTypeInfo(duckdb.TYPE_DOUBLE))
+	Varchar  = must(duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR))
+	Doubles  = must(duckdb.NewListInfo(Double))
+	Matrix   = must(duckdb.NewListInfo(Doubles))
+	Ubigint  = must(duckdb.NewTypeInfo(duckdb.TYPE_UBIGINT))
+	Varchars = must(duckdb.NewListInfo(Varchar))
+	URL      = structOf(Varchar, "scheme", "host", "path", "query")
+	Point    = structOf(Double, "x", "y")
 )
+
+func structOf(t duckdb.TypeInfo, names ...string) duckdb.TypeInfo {
+	var entries []duckdb.StructEntry
+	for _, name := range names {
+		entries = append(entries, must(duckdb.NewStructEntry(t, name)))
+	}
+	return must(duckdb.NewStructInfo(entries[0], entries[1:]...))
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -55,9 +69,9 @@ func Chunks(fn duckdb.ChunkContextExecutorFn, result duckdb.TypeInfo, params ...
 	return &Scalar{duckdb.ScalarFuncConfig{InputTypeInfos: params, ResultTypeInfo: result}, duckdb.ScalarFuncExecutor{ChunkContextExecutor: fn}}
 }
 
-// Text is a function from VARCHAR to VARCHAR on borrowed strings and a VectorWriter,
+// Text is a function from VARCHAR to VARCHAR of the same length, on borrowed strings and a VectorWriter,
 // with no allocation for each row.
-func Text(appendResult func(buffer []byte, s string) []byte) *Scalar {
+func Text(fill func(dst []byte, s string)) *Scalar {
 	s := Chunks(func(_ context.Context, chunk *duckdb.ChunkIteratorState) error {
 		vector, err := chunk.GetInputChunk().GetVector(0)
 		in, viewErr := duckdb.GetVectorView[string](vector)
@@ -69,7 +83,8 @@ func Text(appendResult func(buffer []byte, s string) []byte) *Scalar {
 		for i := range in.Len() {
 			s, valid, err := in.GetValueBorrowed(i)
 			if valid {
-				buffer = appendResult(buffer[:0], s)
+				buffer = slices.Grow(buffer[:0], len(s))[:len(s)]
+				fill(buffer, s)
 				err = out.Set(i, unsafe.String(unsafe.SliceData(buffer), len(buffer)))
 			} else if err == nil {
 				err = out.SetNull(i)
@@ -87,20 +102,32 @@ func Text(appendResult func(buffer []byte, s string) []byte) *Scalar {
 // A Fill writes the rows from first on to the first n rows of chunk.
 type Fill func(chunk duckdb.DataChunk, first, n int) error
 
-// Table is a chunk source of so many rows, which at most so many threads read.
-func Table(columns []duckdb.ColumnInfo, rows, threads int, fill Fill) duckdb.ParallelChunkTableFunction {
+// FillColumn writes the first rows of a column of chunk.
+func FillColumn[T any](chunk duckdb.DataChunk, column int, values []T, validity nulls.Bitmap) (err error) {
+	for row := 0; row < len(values) && err == nil; row++ {
+		if validity.IsNull(row) {
+			err = chunk.SetValue(column, row, nil)
+		} else {
+			err = duckdb.SetChunkValue(chunk, column, row, values[row])
+		}
+	}
+	return err
+}
+
+// Table is a chunk source of so many rows, which at most so many threads read in batches of at most so many.
+func Table(columns []duckdb.ColumnInfo, rows, batchRows, threads int, fill Fill) duckdb.ParallelChunkTableFunction {
 	return duckdb.ParallelChunkTableFunction{
 		BindArguments: func(map[string]any, ...any) (duckdb.ParallelChunkTableSource, error) {
-			return &chunkSource{columns: columns, rows: rows, threads: threads, fill: fill}, nil
+			return &chunkSource{columns: columns, rows: rows, batchRows: min(batchRows, duckdb.GetDataChunkCapacity()), threads: threads, fill: fill}, nil
 		},
 	}
 }
 
 type chunkSource struct {
-	columns       []duckdb.ColumnInfo
-	rows, threads int
-	fill          Fill
-	claimed       atomic.Int64
+	columns                  []duckdb.ColumnInfo
+	rows, batchRows, threads int
+	fill                     Fill
+	claimed                  atomic.Int64
 }
 
 func (s *chunkSource) ColumnInfos() []duckdb.ColumnInfo { return s.columns }
@@ -116,9 +143,8 @@ func (s *chunkSource) Init() duckdb.ParallelTableSourceInfo {
 }
 
 func (s *chunkSource) FillChunk(_ any, chunk duckdb.DataChunk) error {
-	capacity := duckdb.GetDataChunkCapacity()
-	first := int(s.claimed.Add(int64(capacity))) - capacity
-	n := max(0, min(capacity, s.rows-first))
+	first := min(s.rows, int(s.claimed.Add(int64(s.batchRows)))-s.batchRows)
+	n := min(s.batchRows, s.rows-first)
 	if err := s.fill(chunk, first, n); err != nil {
 		return err
 	}

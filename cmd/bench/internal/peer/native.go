@@ -1,0 +1,66 @@
+package peer
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
+)
+
+func withNative(conn *sql.Conn, use func(mapping.Connection) error) error {
+	return conn.Raw(func(raw any) error { return duckdb.WithNativeConnection(raw.(driver.Conn), use) })
+}
+
+func registerScalar(conn mapping.Connection, name string, arguments int, parameter, result mapping.LogicalType, info, callback unsafe.Pointer) error {
+	function := mapping.CreateScalarFunction()
+	defer mapping.DestroyScalarFunction(&function)
+	mapping.ScalarFunctionSetName(function, name)
+	for range arguments {
+		mapping.ScalarFunctionAddParameter(function, parameter)
+	}
+	mapping.ScalarFunctionSetReturnType(function, result)
+	mapping.ScalarFunctionSetExtraInfo(function, info, nil)
+	mapping.ScalarFunctionSetFunction(function, callback)
+	if mapping.RegisterScalarFunction(conn, function) == mapping.StateError {
+		return fmt.Errorf("DuckDB refused the function %s", name)
+	}
+	return nil
+}
+
+// Drain does the least that fetching a result takes: it runs the query, has DuckDB hand over each
+// chunk, and writes the chunk's share of dst from a buffer in cache, on so many goroutines.
+func Drain(conn *sql.Conn, query string, goroutines int, dst []byte) error {
+	return withNative(conn, func(native mapping.Connection) error {
+		var result mapping.Result
+		defer mapping.DestroyResult(&result)
+		if mapping.Query(native, query, &result) == mapping.StateError {
+			return errors.New(mapping.ResultError(&result))
+		}
+		chunks := int(mapping.ResultChunkCount(result))
+		var next atomic.Int64
+		drain := func() {
+			for i := int(next.Add(1) - 1); i < chunks; i = int(next.Add(1) - 1) {
+				chunk := mapping.ResultGetChunk(result, mapping.IdxT(i))
+				for share := dst[len(dst)*i/chunks : len(dst)*(i+1)/chunks]; len(share) > 0; {
+					share = share[copy(share, inCache[:]):]
+				}
+				mapping.DestroyDataChunk(&chunk)
+			}
+		}
+		var group sync.WaitGroup
+		for range min(goroutines, chunks) - 1 {
+			group.Go(drain)
+		}
+		drain()
+		group.Wait()
+		return nil
+	})
+}
+
+var inCache [16 << 10]byte
