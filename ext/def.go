@@ -65,6 +65,11 @@ func (d Def) SeesNulls() Def { return d.with(func(o *udf.Options) { o.SeesNulls 
 // all others volatile, which rules out TRY and some optimisations.
 func (d Def) NeverFails() Def { return d.with(func(o *udf.Options) { o.NeverFails = true }) }
 
+// NeverPulls promises that a table function resumes no iter.Pull and, if it is an [ArrowSource],
+// that its readers do not wait for input. DuckDB's threads then call it directly, which
+// spares each part a goroutine and its wake-ups.
+func (d Def) NeverPulls() Def { return d.with(func(o *udf.Options) { o.NeverPulls = true }) }
+
 // AnswersEmpty makes an aggregate of no rows give the result of the zero state, as
 // count does, and not NULL.
 func (d Def) AnswersEmpty() Def { return d.with(func(o *udf.Options) { o.AnswersEmpty = true }) }

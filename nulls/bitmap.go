@@ -187,11 +187,26 @@ func (b Bitmap) list(space *[stretch + 8]uint8, base int, flip uint64) []uint8 {
 		return everyRow[:rows]
 	}
 	const eachByte = 0x0101010101010101
+	put := func(octet uint8, offsets uint64) {
+		binary.LittleEndian.PutUint64(space[uint8(n):], setBits[octet]+offsets)
+		n += bits.OnesCount8(octet)
+	}
 	for at := 0; at < rows; at += 64 {
-		word, offsets := b.flippedWord(base+at, flip), uint64(at)*eachByte
-		for ; word != 0; word, offsets = word>>8, offsets+8*eachByte {
-			binary.LittleEndian.PutUint64(space[n:], setBits[uint8(word)]+offsets)
-			n += bits.OnesCount8(uint8(word))
+		var word uint64
+		if b.offset() == 0 && rows-at >= 64 {
+			word = binary.LittleEndian.Uint64(b.buffer[(base+at)>>3:]) ^ flip
+		} else {
+			word = b.flippedWord(base+at, flip)
+		}
+		if offsets := uint64(at) * eachByte; word != 0 {
+			put(uint8(word), offsets)
+			put(uint8(word>>8), offsets+8*eachByte)
+			put(uint8(word>>16), offsets+16*eachByte)
+			put(uint8(word>>24), offsets+24*eachByte)
+			put(uint8(word>>32), offsets+32*eachByte)
+			put(uint8(word>>40), offsets+40*eachByte)
+			put(uint8(word>>48), offsets+48*eachByte)
+			put(uint8(word>>56), offsets+56*eachByte)
 		}
 	}
 	return space[:n]

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -146,5 +149,34 @@ func (in input) fileCase() benchCase {
 	b, stored := in.batches()
 	file, check := b.file(identifier(in.name)+".arrows"), stored.query(in.table.aggregates)
 	return in.widthCase("read_ipc", readIPC(file, in.table.aggregates),
-		fromGo("arrow-go + RegisterView", viewOfFile(file, in.table.aggregates)), floor(aTable, check)).checkedBy(check)
+		fromGo("arrow-go + RegisterView", viewOfFile(file, in.table.aggregates)), floor(aTable, check), readAndScanned(file, check)).checkedBy(check)
+}
+
+// readAndScanned copies a file out of the page cache on all threads, and then aggregates a DuckDB table of its rows.
+func readAndScanned(file need, scan way) rival {
+	return floor("a memory copy and a DuckDB table", func(l *lab) (work, error) {
+		scanning, err := scan(l)
+		if err = errors.Join(err, l.provide(file)); err != nil {
+			return work{}, err
+		}
+		stream, err := os.Open(l.path(file.name))
+		if err != nil {
+			return work{}, err
+		}
+		l.onClose(func() { stream.Close() })
+		const step = 256 << 10
+		buffers := make([][step]byte, l.threads)
+		return work{run: func() (any, error) {
+			var group sync.WaitGroup
+			for i := range buffers {
+				group.Go(func() {
+					for at, err := i*step, error(nil); err == nil; at += len(buffers) * step {
+						_, err = stream.ReadAt(buffers[i][:], int64(at))
+					}
+				})
+			}
+			group.Wait()
+			return scanning.run()
+		}}, nil
+	})
 }

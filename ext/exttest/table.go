@@ -254,7 +254,7 @@ func (c *cursor) read(w *udf.Worker, columns []column.Field) bool {
 
 type tableRecorder struct{ recorder }
 
-func (*tableRecorder) Share(column.Column, udf.Retainer, bool) bool { return false }
+func (*tableRecorder) Share(column.Column, udf.Retainer, bool) (bool, error) { return false, nil }
 
 // localFile stands in for a file of DuckDB's file system.
 type localFile struct {

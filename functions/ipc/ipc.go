@@ -20,7 +20,7 @@ import (
 // Defs returns the definition of read_ipc.
 func Defs() []ext.Def {
 	return []ext.Def{
-		ext.ArrowSource("read_ipc", arguments{}, bind).Doc(
+		ext.ArrowSource("read_ipc", arguments{}, bind).NeverPulls().Doc(
 			"Reads an Arrow IPC file or stream (Feather v2), or a list of them that share a schema.",
 			"SELECT * FROM read_ipc('birds.arrow')"),
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func sampleNormalDef() ext.Def {
-	return ext.Table("sample_normal", sampleArgs{Stddev: 1}, sampleArgs.scan).Doc(
+	return ext.Table("sample_normal", sampleArgs{Stddev: 1}, sampleArgs.scan).NeverPulls().Doc(
 		"n rows numbered i from 0, each with a draw x from a normal distribution. x depends only on i and the named arguments, at any thread count.",
 		"SELECT i, round(x, 3) AS x FROM sample_normal(3, mean := 100, stddev := 15, seed := 7) ORDER BY i")
 }

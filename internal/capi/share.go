@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintail-go/pintail/internal/column"
 	"github.com/pintail-go/pintail/internal/udf"
+	"github.com/pintail-go/pintail/nulls"
 )
 
 // arrowFormats are the Arrow formats that DuckDB imports without a copy, as these very types.
@@ -80,23 +81,58 @@ func (l *loan) release() {
 	l.owner.Release()
 }
 
-func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) bool {
-	isFixed := c.Layout == column.Values && s.t.Size > 0
-	isText := c.Layout == column.Offsets && c.Width == 4 && len(c.Extra) > 0
-	if !isFixed && !isText || !c.Type.SameValues(s.t) || arrowFormats[s.t] == "" {
-		return false
+const (
+	// worthLending is the fewest bytes that are quicker lent than copied.
+	worthLending = 4 << 10
+	// DuckDB's import is slow for each string, so short ones are quicker copied.
+	shortText = 100
+)
+
+func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) (bool, error) {
+	var lists []column.Column
+	t := s.t
+	for t.Kind == column.List && c.Type.Kind == column.List && c.Layout == column.Offsets {
+		spans, items, ok := c.ItemsInPlace(s.memory)
+		if !ok {
+			return false, nil
+		}
+		lists = append(lists, column.OfLists(t, spans, c.Validity, items, s.memory))
+		c, t = items, t.Item()
+	}
+	isText := c.Layout == column.Offsets && t.IsText()
+	if !isText && c.Layout != column.Values || !c.Type.SameValues(t) || arrowFormats[t] == "" {
+		return false, nil
+	}
+	lend, whole := len(c.Data) >= worthLending, c
+	if isText {
+		if lend = c.Width == 4 && c.TextBytes() > max(worthLending, shortText*c.Len); lend {
+			whole.Validity = nulls.AllValid(c.Len) // DuckDB follows the offsets of NULL rows too
+		}
+		whole = whole.Pack(s.memory) // checks the offsets
+		whole.Validity = c.Validity
 	}
 	if !checked {
-		whole := c
-		if isText {
-			whole = c.Pack(s.memory) // checks the offsets
-		}
-		if _, err := whole.Conform(s.t, column.Exact, s.memory); err != nil {
-			return false
+		if _, err := whole.Conform(t, column.Exact, s.memory); err != nil {
+			return false, nil // writing it says where the fault lies
 		}
 	}
+	v := s.vector
+	for i := range lists {
+		var err error
+		if v, err = writeLists(&v, &lists[i], 0); err != nil {
+			return true, err
+		}
+	}
+	if lend && s.lend(&v, &c, t, owner) {
+		return true, writeValidity(&v, &c, 0)
+	}
+	return true, write(&v, &whole, 0, s.memory)
+}
+
+// lend points a vector at the values of c, or reports false.
+func (s *sink) lend(v *C.pt_vector, c *column.Column, t *column.Type, owner udf.Retainer) bool {
 	im := sharedImporter()
-	schema := im.schemas[s.t]
+	schema := im.schemas[t]
 	if schema == nil {
 		return false
 	}
@@ -106,17 +142,14 @@ func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) bool {
 		owner.Retain()
 		lent := &loan{owner: owner}
 		lent.pinner.Pin(data) // the whole buffer, so later slices of it too
-		if isText {
+		if text != nil {
 			lent.pinner.Pin(text)
 		}
 		s.lease = lease{owner, newBox(lent)}
 	}
-	if !C.pt_share(im.connection, schema, s.vector.vector, data, text, C.idx_t(c.Len), s.lease.box) {
+	if !C.pt_share(im.connection, schema, v.vector, data, text, C.idx_t(c.Len), s.lease.box) {
 		return false
 	}
-	if c.Validity.HasNulls() {
-		s.vector = C.pt_describe(s.vector.vector)
-		return writeValidity(&s.vector, &c, 0) == nil
-	}
+	v.validity = nil
 	return true
 }

@@ -43,22 +43,19 @@ func write(v *C.pt_vector, c *column.Column, at int, m *column.Memory) error {
 	if c.Len == 0 {
 		return nil
 	}
+	if c.Type.Kind == column.List || c.Type.Kind == column.Map {
+		items, err := writeLists(v, c, at)
+		if err != nil {
+			return err
+		}
+		return write(&items, &c.Children[0], int(items.size), m)
+	}
 	if err := writeValidity(v, c, at); err != nil {
 		return err
 	}
 	switch t := c.Type; {
 	case t.IsText():
 		return writeText(v, c, at, m)
-	case t.Kind == column.List || t.Kind == column.Map:
-		grown := C.pt_grow_list(v.vector, C.idx_t(c.Children[0].Len))
-		if err := thrown(grown.error); err != nil {
-			return err
-		}
-		base, spans := uint64(grown.vector.size), column.As[column.Span](bytesAt(v.data, 16*(at+c.Len)))[at:]
-		for i, span := range column.As[column.Span](c.Data) {
-			spans[i] = column.Span{Offset: base + span.Offset, Length: span.Length}
-		}
-		return write(&grown.vector, &c.Children[0], int(base), m)
 	case t.Kind == column.Array:
 		items := C.pt_child(v.vector, C.PT_ARRAY, 0)
 		return write(&items, &c.Children[0], at*t.Length, m)
@@ -74,6 +71,19 @@ func write(v *C.pt_vector, c *column.Column, at int, m *column.Memory) error {
 		}
 	}
 	return nil
+}
+
+// writeLists stores lists but for their items. Those belong in the vector that it returns, from its size on.
+func writeLists(v *C.pt_vector, c *column.Column, at int) (C.pt_vector, error) {
+	if err := writeValidity(v, c, at); err != nil {
+		return C.pt_vector{}, err
+	}
+	grown := C.pt_grow_list(v.vector, C.idx_t(c.Children[0].Len))
+	base, spans := uint64(grown.vector.size), column.As[column.Span](bytesAt(v.data, 16*(at+c.Len)))[at:]
+	for i, span := range column.As[column.Span](c.Data) {
+		spans[i] = column.Span{Offset: base + span.Offset, Length: span.Length}
+	}
+	return grown.vector, thrown(grown.error)
 }
 
 func writeValidity(v *C.pt_vector, c *column.Column, at int) error {

@@ -15,7 +15,7 @@ const (
 	Inline                   // DuckDB's strings
 	Views                    // Arrow's string views into Buffers
 	Headers                  // Go strings or byte slices; Extra may be a block that holds them
-	Packed                   // Go strings, all within Extra
+	Packed                   // Go strings, the valid ones all within Extra
 	Offsets                  // Len+1 offsets into Extra for text, into Children[0] for lists
 	Spans                    // lists, as [Span]s
 	ListViews                // offsets into Children[0], with the sizes in Extra
@@ -154,7 +154,7 @@ func (c *Column) Flat(m *Memory) Column {
 		bitpack.Unpack(values, c.Data, c.Offset)
 		return Of(c.Type, BytesOf(values), c.Validity)
 	case Dictionary:
-		return c.decodeDictionary(m)
+		return c.decodeDictionary(&c.Children[0], m)
 	case RunEnds, UnionCodes:
 		return c.Take(Sequence(0, c.Len, m), m)
 	}

@@ -9,8 +9,14 @@ import (
 
 // Conform returns c as a column of type t that keeps every rule that DuckDB and
 // Arrow assume but do not check. Fields bind by name. At every level the result
-// is flat, NULL under a NULL parent, and has lists that follow each other from 0.
+// is flat, NULL under a NULL parent, and has lists that follow each other from 0,
+// except that DuckDB's may overlap.
 func (c *Column) Conform(t *Type, mode Mode, m *Memory) (Column, error) {
+	if c.Layout == Dictionary {
+		if conformed, ok := c.conformSmallDictionary(t, mode, m); ok {
+			return conformed, nil
+		}
+	}
 	flat := c.Flat(m)
 	if flat.Type.Kind == Null && t.Kind != Null {
 		flat = Nulls(t, c.Len, m)
@@ -35,9 +41,12 @@ func (c *Column) conformSequence(t *Type, mode Mode, m *Memory) (Column, error) 
 	var spans []Span
 	var items Column
 	var err error
-	if t.Kind == Array {
+	switch {
+	case t.Kind == Array:
 		items, _, err = c.Elements(t.Length, m)
-	} else {
+	case t.Kind == List && t.Arrow == nil:
+		spans, items, err = c.itemsOnce(m)
+	default:
 		spans, items, err = c.Items(m)
 	}
 	if err != nil {

@@ -1,7 +1,9 @@
 package column
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/pintail-go/pintail/nulls"
 )
@@ -150,6 +152,52 @@ func (c *Column) Items(m *Memory) ([]Span, Column, error) {
 		}
 	}
 	return packed, source.Take(rows, m), nil
+}
+
+// itemsOnce is Items, except that lists go on overlapping where that saves much, as a dictionary's do.
+func (c *Column) itemsOnce(m *Memory) ([]Span, Column, error) {
+	if c.Layout != Spans && c.Layout != ListViews {
+		return c.Items(m)
+	}
+	spans, total := c.Spans(m), uint64(0)
+	for _, span := range spans {
+		total += span.Length
+	}
+	if total <= 2*uint64(c.Children[0].Len) {
+		return c.Items(m)
+	}
+	order := Sequence(0, c.Len, m)
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(spans[a].Offset, spans[b].Offset) })
+	// Each list adds the part of it that lies past the end of those before it.
+	added, moved := Numbers[Span](m, c.Len), Numbers[Span](m, c.Len)
+	var end, taken uint64
+	for k, row := range order {
+		span := spans[row]
+		start := max(span.Offset, end)
+		end = max(end, span.Offset+span.Length)
+		added[k], moved[row] = Span{start, end - start}, Span{taken - (start - span.Offset), span.Length}
+		taken += end - start
+	}
+	parts := OfLists(c.Type, added, nulls.AllValid(c.Len), c.Children[0], m)
+	_, items, err := parts.Items(m)
+	return moved, items, err
+}
+
+// ItemsInPlace is Items for a column of Offsets, but leaves the items as they are. It
+// reports false if there are others between them, as there may be under a NULL.
+func (c *Column) ItemsInPlace(m *Memory) (spans []Span, items Column, ok bool) {
+	spans = c.Spans(m)
+	first, total := uint64(signedAt(c.Data, c.Width, 0)), uint64(0)
+	for i, span := range spans {
+		if span.Length > 0 && span.Offset != first+total {
+			return nil, items, false
+		}
+		spans[i].Offset, total = total, total+span.Length
+	}
+	if total == 0 {
+		return nil, items, false
+	}
+	return spans, c.Children[0].Slice(int(first), int(first+total), m), true
 }
 
 // Elements returns exactly n flat items for each row of a flat sequence. The

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	simd "github.com/segmentio/asm/utf8"
+
+	"github.com/pintail-go/pintail/nulls"
 )
 
 // copyOnce is CopyStrings that copies bytes only once where long strings overlap, as
@@ -51,13 +53,13 @@ func (c *Column) Pack(m *Memory) Column {
 	var block []byte
 	switch {
 	case c.Layout == Offsets && c.Width == 4:
-		values, block = packOffsets(c.Extra, As[int32](c.Data), m)
+		values, block = packOffsets(c, As[int32](c.Data), m)
 	case c.Layout == Offsets:
-		values, block = packOffsets(c.Extra, As[int64](c.Data), m)
+		values, block = packOffsets(c, As[int64](c.Data), m)
 	default:
 		var ok bool
 		values = c.Strings(m)
-		if block, ok = enclosing(c.Extra, values); !ok {
+		if block, ok = enclosing(c.Extra, values, c.Validity); !ok {
 			values = Make[string](m, c.Len)
 			c.FillStrings(values)
 			block = copyOnce(values, m)
@@ -70,17 +72,22 @@ func (c *Column) Pack(m *Memory) Column {
 
 // packOffsets makes headers that the collector does not scan, which spares their
 // write barriers. The block that it returns keeps their bytes alive.
-func packOffsets[T int32 | int64](text []byte, offsets []T, m *Memory) ([]string, []byte) {
-	start, ends := offsets[0], offsets[1:]
-	block := text[start:offsets[len(ends)]]
-	headers, base := Numbers[[2]uintptr](m, len(ends)), offsetIn(nil, StringOf(text))
-	var backwards T
-	for i, end := range ends {
-		// An empty string at the very end must not point past it.
-		headers[i], backwards = [2]uintptr{base + uintptr(min(int(start), len(text)-1)), uintptr(end - start)}, backwards|(end-start)|end
-		start = end
+func packOffsets[T int32 | int64](c *Column, offsets []T, m *Memory) ([]string, []byte) {
+	first, last := offsets[0], offsets[c.Len]
+	block, starts, ends := c.Extra[first:last], offsets[:c.Len], offsets[1:][:c.Len]
+	headers := Numbers[[2]uintptr](m, c.Len)[:c.Len]
+	if c.Validity.HasNulls() {
+		clear(headers)
 	}
-	if backwards < 0 {
+	// An empty string at the very end must not point past it.
+	base, lastByte := offsetIn(nil, StringOf(c.Extra)), max(last-1, 0)
+	var misplaced T
+	for i := range c.Validity.ValidRows() {
+		start, end := starts[i], ends[i]
+		headers[i] = [2]uintptr{base + uintptr(min(start, lastByte)), uintptr(end - start)}
+		misplaced |= start | end | (start - first) | (end - start) | (last - end)
+	}
+	if misplaced < 0 {
 		panic("the offsets of its strings do not ascend")
 	}
 	if len(block) == 0 {
@@ -89,49 +96,59 @@ func packOffsets[T int32 | int64](text []byte, offsets []T, m *Memory) ([]string
 	return As[string](BytesOf(headers)), block
 }
 
-// enclosing returns the part of block that holds all values, unless copying it whole
-// would cost more than copying them one by one.
-func enclosing(block []byte, values []string) ([]byte, bool) {
-	lo, hi, total := uintptr(len(block)), uintptr(0), uintptr(0)
-	for _, s := range values {
-		if len(s) == 0 {
-			continue
-		}
-		at := offsetIn(block, s)
-		if at >= uintptr(len(block)) {
-			return nil, false
-		}
-		lo, hi, total = min(lo, at), max(hi, at+uintptr(len(s))), total+uintptr(len(s))
+// enclosing returns the part of block that holds all valid values, unless copying
+// it whole would cost more than copying them one by one.
+func enclosing(block []byte, values []string, validity nulls.Bitmap) ([]byte, bool) {
+	if len(block) == 0 {
+		return nil, false
+	}
+	base := offsetIn(nil, StringOf(block))
+	lo, hi, total := ^uintptr(0), uintptr(0), uintptr(0)
+	for i := range validity.ValidRows() {
+		start, n := offsetIn(nil, values[i]), uintptr(len(values[i]))
+		empty := uintptr((int(n) - 1) >> 63) // which may point anywhere
+		lo, hi, total = min(lo, start|empty), max(hi, (start+n)&^empty), total+n
 	}
 	if total == 0 {
 		return nil, true
 	}
-	if hi > uintptr(len(block)) || hi-lo > 2*total+64*uintptr(len(values)) {
+	if lo < base || hi > base+uintptr(len(block)) || hi-lo > 2*total+64*uintptr(len(values)) {
 		return nil, false
 	}
-	return block[lo:hi], true
+	return block[lo-base : hi-base], true
 }
 
 // checkUTF8 checks the valid rows of a Packed column.
 func (c *Column) checkUTF8() error {
-	whole := simd.Validate(c.Extra)
-	if whole.IsASCII() {
+	if whole := simd.Validate(c.Extra); whole.IsASCII() || whole.IsUTF8() && c.cutBetweenCharacters() {
 		return nil
 	}
 	values := As[string](c.Data)
 	for i := range c.Validity.ValidRows() {
-		s := values[i]
-		if len(s) == 0 {
-			continue
-		}
-		// A part of valid text is valid if it is cut between characters.
-		end := int(offsetIn(c.Extra, s)) + len(s)
-		if whole.IsUTF8() && utf8.RuneStart(s[0]) && (end == len(c.Extra) || utf8.RuneStart(c.Extra[end])) {
-			continue
-		}
-		if !utf8.ValidString(s) {
-			return fmt.Errorf("holds invalid UTF-8, %.40q; use BLOB ([]byte) for bytes", s)
+		if !utf8.ValidString(values[i]) {
+			return fmt.Errorf("holds invalid UTF-8, %.40q; use BLOB ([]byte) for bytes", values[i])
 		}
 	}
 	return nil
+}
+
+// cutBetweenCharacters reports whether no valid row of a Packed column begins or ends within a character.
+func (c *Column) cutBetweenCharacters() bool {
+	block, values := c.Extra, As[string](c.Data)
+	var within byte // has its top bit set by a byte 10xxxxxx
+	for i := range c.Validity.ValidRows() {
+		start := offsetIn(block, values[i])
+		if start < uintptr(len(block)) {
+			within |= block[start] &^ (block[start] << 1)
+		}
+		if end := start + uintptr(len(values[i])); end < uintptr(len(block)) {
+			within |= block[end] &^ (block[end] << 1)
+		}
+	}
+	return within < 0x80
+}
+
+// TextBytes returns how many bytes the rows of a text column of Offsets take.
+func (c *Column) TextBytes() int {
+	return int(signedAt(c.Data, c.Width, c.Len) - signedAt(c.Data, c.Width, 0))
 }

@@ -1,7 +1,6 @@
 package column
 
 import (
-	"math"
 	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -64,32 +63,6 @@ func (c *Column) takeText(rows []int, validity nulls.Bitmap, m *Memory) Column {
 	taken := OfStrings(c.Type, values, validity)
 	taken.Extra = c.Extra
 	return taken
-}
-
-// decodeDictionary is Take for all rows of a dictionary.
-func (c *Column) decodeDictionary(m *Memory) Column {
-	rows := Numbers[int](m, c.Len)
-	switch c.Width {
-	case 1:
-		widenIndices(rows, c.Data)
-	case 2:
-		widenIndices(rows, As[uint16](c.Data))
-	case 4:
-		widenIndices(rows, As[uint32](c.Data))
-	default:
-		widenIndices(rows, As[uint64](c.Data))
-	}
-	for i := range c.Validity.NullRows() {
-		rows[i] = -1
-	}
-	return c.Children[0].Take(rows, m)
-}
-
-// widenIndices keeps an index that is too large from looking like the -1 of a NULL.
-func widenIndices[T uint8 | uint16 | uint32 | uint64](rows []int, indices []T) {
-	for i, index := range indices {
-		rows[i] = int(min(uint64(index), math.MaxInt32<<16))
-	}
 }
 
 // dropNulls returns rows with -1 for each NULL, which it also marks in validity.

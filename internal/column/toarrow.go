@@ -157,11 +157,11 @@ func (e *Exporter) data(c *Column, dt arrow.DataType) (arrow.ArrayData, error) {
 		releaseAll(children)
 		return nil, fmt.Errorf("holds %d items, too many for Arrow %s; use its large form", total, dt)
 	}
-	spans, ends := As[Span](c.Data), Numbers[int](e.Memory, c.Len)
-	for i, span := range spans {
-		ends[i] = int(span.Offset + span.Length)
+	spans, offsetsOf := As[Span](c.Data), offsetsOfSpans[int32]
+	if width == 8 {
+		offsetsOf = offsetsOfSpans[int64]
 	}
-	offsets := e.offsets(ends, width)
+	offsets := offsetsOf(spans, e.Memory)
 	if id := storageOf(dt).ID(); id != arrow.LIST_VIEW && id != arrow.LARGE_LIST_VIEW {
 		return e.build(dt, c.Validity, children, offsets), nil
 	}
@@ -186,14 +186,17 @@ func (e *Exporter) children(columns []Column, dt arrow.NestedType) ([]arrow.Arra
 }
 
 func (e *Exporter) text(c *Column, dt arrow.DataType) (arrow.ArrayData, error) {
-	block, ends := c.joined(e.Memory)
-	width := offsetWidth(storageOf(dt))
-	if width == 4 && len(block) > math.MaxInt32 {
+	if offsetWidth(storageOf(dt)) == 8 {
+		block, offsets := joined[int64](c, e.Memory)
+		return e.build(dt, c.Validity, nil, BytesOf(offsets), block), nil
+	}
+	block, offsets := joined[int32](c, e.Memory)
+	if len(block) > math.MaxInt32 {
 		return nil, fmt.Errorf("holds %d bytes, too many for Arrow %s; use its large form", len(block), dt)
 	}
 	if _, ok := storageOf(dt).(arrow.BinaryViewDataType); ok {
-		views, at := e.Memory.Zeroed(16*c.Len), 0
-		for i, end := range ends {
+		views, at := e.Memory.Zeroed(16*c.Len), int32(0)
+		for i, end := range offsets[1:] {
 			view := views[16*i:][:16]
 			binary.LittleEndian.PutUint32(view, uint32(end-at))
 			if copy(view[4:], block[at:end]); end-at > InlineLimit {
@@ -203,21 +206,17 @@ func (e *Exporter) text(c *Column, dt arrow.DataType) (arrow.ArrayData, error) {
 		}
 		return e.build(dt, c.Validity, nil, views, block), nil
 	}
-	return e.build(dt, c.Validity, nil, e.offsets(ends, width), block), nil
+	return e.build(dt, c.Validity, nil, BytesOf(offsets), block), nil
 }
 
-// offsets returns 0 and then ends, as integers of the given width.
-func (e *Exporter) offsets(ends []int, width int) []byte {
-	offsets := e.Memory.Bytes(width * (len(ends) + 1))
-	if clear(offsets[:width]); width == 8 {
-		copy(offsets[8:], BytesOf(ends))
-		return offsets
+// offsetsOfSpans returns Arrow's offsets for spans that follow each other from 0.
+func offsetsOfSpans[T int32 | int64](spans []Span, m *Memory) []byte {
+	offsets := Numbers[T](m, len(spans)+1)
+	offsets[0] = 0
+	for i, span := range spans {
+		offsets[i+1] = T(span.Offset + span.Length)
 	}
-	narrow := As[int32](offsets)[1:]
-	for i, end := range ends {
-		narrow[i] = int32(end)
-	}
-	return offsets
+	return BytesOf(offsets)
 }
 
 // union gives a NULL row the first member, which is NULL there like all others.

@@ -19,8 +19,9 @@ type Memory struct {
 	slabs []*slab
 	kept  [][]byte
 
-	garbage int
-	ballast *[]byte
+	garbage     int
+	collections uint64 // when garbage was last zero
+	ballast     *[]byte
 }
 
 // slab holds values of a type with pointers, which the collector must see.

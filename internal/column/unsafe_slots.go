@@ -98,12 +98,14 @@ func (c *Column) FillBytes(values [][]byte) {
 	}
 }
 
-// slotMasks[n] keeps the bytes of a string of n bytes that go into a slot's head and tail.
-var slotMasks = func() (masks [InlineLimit + 2]Slot) {
+// slotMasks[n] keeps what goes into the slot of a string of n bytes.
+var slotMasks = func() (masks [InlineLimit + 2]struct{ head, tail, address, _ uint64 }) {
 	for n := range masks {
-		masks[n].Head = 1<<(8*min(n, 4)) - 1
-		if n > 4 && n <= InlineLimit {
-			masks[n].Tail = 1<<(8*(n-4)) - 1
+		masks[n].head = (1<<(8*min(n, 4)) - 1) << 32
+		if n > InlineLimit {
+			masks[n].address = 1<<64 - 1
+		} else if n > 4 {
+			masks[n].tail = 1<<(8*(n-4)) - 1
 		}
 	}
 	return masks
@@ -111,27 +113,33 @@ var slotMasks = func() (masks [InlineLimit + 2]Slot) {
 
 // FillSlots writes the rows of a Packed column as DuckDB's strings, the long
 // ones pointing into a copy of Extra at the given address. A NULL row is empty.
+//
+// Twelve bytes are read whatever the length, and masked, so that no branch depends on it.
+//
+//go:nocheckptr
 func (c *Column) FillSlots(slots []Slot, address uint64) {
-	block, values := c.Extra, As[string](c.Data)
+	block, values := c.Extra, As[[2]uintptr](c.Data)
 	slots = slots[:len(values)]
-	var padded [InlineLimit]byte
 	if c.Validity.HasNulls() {
 		clear(slots)
 	}
+	// A string that begins from edge on is read from a padded copy of the block's end.
+	var padded [2 * InlineLimit]byte
+	base, size := unsafe.Pointer(unsafe.SliceData(block)), uintptr(len(block))
+	edge := size - min(size, InlineLimit)
+	copy(padded[:], block[edge:])
 	for i := range c.Validity.ValidRows() {
-		s := values[i]
-		// Read twelve bytes whatever the length and mask them, so that no branch depends on it.
-		at, first := offsetIn(block, s), (*[InlineLimit]byte)(nil)
-		if at < uintptr(len(block)) && uintptr(len(block))-at >= InlineLimit {
-			first = (*[InlineLimit]byte)(block[at:])
+		at, n := values[i][0]-uintptr(base), values[i][1]
+		var first *[InlineLimit]byte
+		if at < edge {
+			first = (*[InlineLimit]byte)(unsafe.Add(base, at))
 		} else {
-			copy(padded[:], s)
-			first = &padded
+			first = (*[InlineLimit]byte)(unsafe.Pointer(&padded[min(at-edge, InlineLimit)]))
 		}
-		mask, long := &slotMasks[min(len(s), InlineLimit+1)], uint64((InlineLimit-len(s))>>63)
+		mask := &slotMasks[min(n, InlineLimit+1)]
 		slots[i] = Slot{
-			Head: uint64(len(s)) | uint64(binary.LittleEndian.Uint32(first[:]))&mask.Head<<32,
-			Tail: binary.LittleEndian.Uint64(first[4:])&mask.Tail | (address+uint64(at))&long,
+			Head: uint64(n) | uint64(binary.LittleEndian.Uint32(first[:]))<<32&mask.head,
+			Tail: binary.LittleEndian.Uint64(first[4:])&mask.tail | (address+uint64(at))&mask.address,
 		}
 	}
 }

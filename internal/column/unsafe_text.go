@@ -77,29 +77,31 @@ func fillFromOffsets[T int32 | int64](c *Column, values []string, offsets []T) {
 	}
 }
 
-// joined returns the valid rows of a flat text column end to end, and where each row ends.
-func (c *Column) joined(m *Memory) (block []byte, ends []int) {
-	ends = As[int](m.Zeroed(8 * c.Len))
+// joined returns the valid rows of a flat text column end to end, and Arrow's offsets, which
+// overflow if the block is too large for T.
+func joined[T int32 | int64](c *Column, m *Memory) (block []byte, offsets []T) {
+	offsets = As[T](m.Zeroed(int(unsafe.Sizeof(T(0))) * (c.Len + 1)))
+	ends := offsets[1:]
 	if c.Layout == Inline {
 		block = c.copySlots(m.Bytes)
-		slots := As[Slot](c.Data)
+		slots := As[Slot](c.Data)[:len(ends)]
 		for i := range c.Validity.ValidRows() {
-			ends[i] = int(uint32(slots[i].Head))
+			ends[i] = T(uint32(slots[i].Head))
 		}
 	} else {
 		values := Make[string](m, c.Len)
 		c.FillStrings(values)
 		block = CopyStrings(values, m)
 		for i, s := range values {
-			ends[i] = len(s)
+			ends[i] = T(len(s))
 		}
 	}
-	at := 0
+	at := T(0)
 	for i, n := range ends {
 		at += n
 		ends[i] = at
 	}
-	return block, ends
+	return block, offsets
 }
 
 // CopyStrings moves values into one new block, which it returns.

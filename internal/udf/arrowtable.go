@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-
-	"github.com/pintail-go/pintail/internal/column"
 )
 
 // ArrowScan is what a table function on Arrow values returns for its arguments.
@@ -44,8 +41,12 @@ func DefineArrowSource[A any](f *Function, defaults A, bind func(context.Context
 			return nil, err
 		}
 		return newSource(rows.stored.Fields, scan.Parts, scan.Rows, scan.Open != nil, func(ctx context.Context, i int, wanted []int) (part, error) {
-			feed := startFeed(ctx, f, func() (array.RecordReader, error) { return scan.Open(ctx, i, slices.Clone(wanted)) })
-			return &arrowPart{rows: rows, wanted: wanted, pieces: feed, blame: func(err error) error { return blame(i, err) }}, nil
+			p := &arrowPart{rows: rows, wanted: wanted, blame: func(err error) error { return blame(i, err) }}
+			p.pieces = &openReader{ctx: ctx, open: func() (array.RecordReader, error) { return scan.Open(ctx, i, slices.Clone(wanted)) }}
+			if !f.NeverPulls {
+				p.pieces = startFeed(ctx, f, p.pieces)
+			}
+			return p, nil
 		})
 	})
 }
@@ -100,7 +101,7 @@ func DefineArrowTable(f *Function, batches []arrow.RecordBatch) error {
 				morsels, room = append(morsels, nil), morselRows
 			}
 			hi := min(described.Len, lo+morselRows)
-			morsels[len(morsels)-1] = append(morsels[len(morsels)-1], piece{batch, described.Children, make([]atomic.Bool, len(rows.all)), lo, hi})
+			morsels[len(morsels)-1] = append(morsels[len(morsels)-1], piece{batch, described.Children, make([]atomic.Bool, len(rows.all)), lo, hi, rowBytes(batch)})
 			room, lo = room-(hi-lo), hi
 		}
 		total += batch.NumRows()
@@ -122,104 +123,3 @@ func DefineArrowTable(f *Function, batches []arrow.RecordBatch) error {
 		})
 	})
 }
-
-// piece is rows lo up to hi of a record batch. If it can be read again, columns
-// describes all its columns, and checked tells which have been read without an error.
-type piece struct {
-	record  arrow.RecordBatch
-	columns []column.Column
-	checked []atomic.Bool
-	lo, hi  int
-}
-
-// pieces yields the record batches of a part. Each stays alive until the next is taken.
-type pieces interface {
-	// next returns io.EOF at the end. Unless told to wait, it may return no rows.
-	next(wait bool) (piece, error)
-	close() error
-}
-
-type storedPieces []piece
-
-func (s *storedPieces) next(bool) (piece, error) {
-	if len(*s) == 0 {
-		return piece{}, io.EOF
-	}
-	first := (*s)[0]
-	*s = (*s)[1:]
-	return first, nil
-}
-
-func (*storedPieces) close() error { return nil }
-
-// arrowPart cuts large record batches to DuckDB's size and joins small ones.
-type arrowPart struct {
-	rows    *arrowRows
-	wanted  []int
-	pieces  pieces
-	blame   func(error) error
-	current piece
-	columns []*column.Column // of current, by wanted column
-}
-
-func (p *arrowPart) advance(wait bool) (err error) {
-	if p.current, err = p.pieces.next(wait); err != nil || p.current.record == nil {
-		return err
-	}
-	p.columns = p.columns[:0]
-	if p.current.columns != nil {
-		for _, i := range p.wanted {
-			p.columns = append(p.columns, &p.current.columns[i])
-		}
-		return nil
-	}
-	described, err := p.rows.describe(p.current.record, p.wanted, nil)
-	if err != nil {
-		return p.blame(err)
-	}
-	for k := range described.Children {
-		p.columns = append(p.columns, &described.Children[k])
-	}
-	return nil
-}
-
-func (p *arrowPart) read(out *Output) (n int, err error) {
-	for joined := 0; n < out.Capacity && joined < feedBytes; {
-		if p.current.lo == p.current.hi {
-			if err := p.advance(n == 0); err != nil || p.current.lo == p.current.hi {
-				return n, err
-			}
-			if p.current.hi < out.Capacity && p.current.columns == nil { // from a reader, so not in memory anyway
-				joined += recordBytes(p.current.record)
-			}
-		}
-		lo := p.current.lo
-		count := min(p.current.hi-lo, out.Capacity-n)
-		if n > 0 && p.current.hi-lo >= out.Capacity { // it can be shared if it starts a batch
-			break
-		}
-		for k, c := range p.columns {
-			if err := p.write(c, lo, lo+count, out, k, n); err != nil {
-				return 0, p.blame(fmt.Errorf("column %q of type %s %w", p.rows.row.Fields[p.wanted[k]].Name, c.Type.Describe(), err))
-			}
-		}
-		if p.current.lo, n = lo+count, n+count; p.current.lo == p.current.hi && p.current.checked != nil {
-			for _, i := range p.wanted {
-				p.current.checked[i].Store(true)
-			}
-		}
-	}
-	return n, nil
-}
-
-func (p *arrowPart) write(c *column.Column, lo, hi int, out *Output, k, at int) (err error) {
-	defer column.RecoverMalformed(&err)
-	rows := c.Slice(lo, hi, out.Memory)
-	checked := p.current.checked != nil && p.current.checked[p.wanted[k]].Load()
-	if rows.Len == out.Capacity && out.Sinks[k].Share(rows, p.current.record, checked) {
-		return nil
-	}
-	return out.Sinks[k].Write(rows, at)
-}
-
-func (p *arrowPart) close() error { return p.pieces.close() }

@@ -1,14 +1,10 @@
 package udf
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
 	"sync"
 	"time"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
 const (
@@ -19,26 +15,27 @@ const (
 	feedPatience = 50 * time.Millisecond
 )
 
-// feed drives a RecordReader from a goroutine of its own, where iter.Pull is safe.
+// feed reads ahead in a RecordReader on a goroutine of its own, where iter.Pull is safe.
 type feed struct {
 	ctx               context.Context
 	ready, room, done chan struct{}
 
 	mutex  sync.Mutex
-	queue  []arrow.RecordBatch
-	rows   int64
+	queue  []piece
+	rows   int
 	bytes  int
 	end    error
 	closed bool
 
-	taken []arrow.RecordBatch // the consumer's; the first is in use
+	taken []piece // the consumer's; the first is in use
 }
 
-func startFeed(ctx context.Context, f *Function, open func() (array.RecordReader, error)) *feed {
+func startFeed(ctx context.Context, f *Function, reader pieces) *feed {
 	fd := &feed{ctx: ctx, ready: make(chan struct{}, 1), room: make(chan struct{}, 1), done: make(chan struct{})}
 	go func() {
 		defer close(fd.done)
-		end := f.catch(func() error { return fd.produce(open) })
+		end := f.catch(func() error { return fd.produce(reader) })
+		end = cmp.Or(f.catch(reader.close), end)
 		fd.mutex.Lock()
 		defer fd.mutex.Unlock()
 		fd.end = end
@@ -55,75 +52,38 @@ func signal(c chan struct{}) {
 }
 
 // produce returns io.EOF only at the true end.
-func (fd *feed) produce(open func() (array.RecordReader, error)) error {
-	reader, err := open()
-	if err == nil && reader == nil {
-		err = errNoReader
-	}
-	if err != nil {
-		return errors.Join(err) // never io.EOF itself
-	}
-	// Not deferred: after a panic in Next, Arrow's readers would release their last batch twice.
-	err = fd.drain(reader)
-	reader.Release()
-	return err
-}
-
-func (fd *feed) drain(reader array.RecordReader) error {
-	for fd.ctx.Err() == nil && reader.Next() {
-		for full := fd.push(reader.RecordBatch()); full; full = fd.push(nil) {
+func (fd *feed) produce(reader pieces) error {
+	for fd.ctx.Err() == nil {
+		next, err := reader.next(true)
+		if err != nil {
+			return err
+		}
+		for full := fd.push(next); full && fd.ctx.Err() == nil; full = fd.push(piece{}) {
 			select {
 			case <-fd.room:
 			case <-fd.ctx.Done():
-				return fd.ctx.Err()
 			}
 		}
 	}
-	if err := errors.Join(reader.Err(), fd.ctx.Err()); err != nil {
-		return err
-	}
-	return io.EOF
+	return fd.ctx.Err()
 }
 
 // push queues a batch, if it has rows, and reports whether the queue is full.
-func (fd *feed) push(record arrow.RecordBatch) (full bool) {
+func (fd *feed) push(p piece) (full bool) {
 	fd.mutex.Lock()
 	defer fd.mutex.Unlock()
-	if record != nil && record.NumRows() > 0 && !fd.closed {
-		record.Retain()
-		fd.queue, fd.rows, fd.bytes = append(fd.queue, record), fd.rows+record.NumRows(), fd.bytes+recordBytes(record)
+	if p.hi > 0 && !fd.closed {
+		p.record.Retain()
+		fd.queue, fd.rows, fd.bytes = append(fd.queue, p), fd.rows+p.hi, fd.bytes+p.hi*p.rowBytes
 		signal(fd.ready)
 	}
 	return fd.rows >= feedRows || fd.bytes >= feedBytes
 }
 
-func recordBytes(record arrow.RecordBatch) (n int) {
-	for _, array := range record.Columns() {
-		n += ownBytes(array.Data())
-	}
-	return n
-}
-
-// ownBytes leaves out what batches share: dictionaries, and the arrays that they are slices of.
-func ownBytes(data arrow.ArrayData) (n int) {
-	if data.Offset() > 0 {
-		return 0
-	}
-	for _, buffer := range data.Buffers() {
-		if buffer != nil {
-			n += buffer.Len()
-		}
-	}
-	for _, child := range data.Children() {
-		n += ownBytes(child)
-	}
-	return n
-}
-
 func (fd *feed) next(wait bool) (piece, error) {
 	if len(fd.taken) > 0 {
-		fd.taken[0].Release()
-		fd.taken[0], fd.taken = nil, fd.taken[1:]
+		fd.taken[0].record.Release()
+		fd.taken[0], fd.taken = piece{}, fd.taken[1:]
 	}
 	for len(fd.taken) == 0 {
 		fd.mutex.Lock()
@@ -142,7 +102,7 @@ func (fd *feed) next(wait bool) (piece, error) {
 			return piece{}, fd.ctx.Err()
 		}
 	}
-	return piece{record: fd.taken[0], hi: int(fd.taken[0].NumRows())}, nil
+	return fd.taken[0], nil
 }
 
 // close is called once the context has been cancelled.
@@ -151,8 +111,8 @@ func (fd *feed) close() error {
 	left := append(fd.taken, fd.queue...)
 	fd.taken, fd.queue, fd.closed = nil, nil, true
 	fd.mutex.Unlock()
-	for _, record := range left {
-		record.Release()
+	for _, p := range left {
+		p.record.Release()
 	}
 	select {
 	case <-fd.done:

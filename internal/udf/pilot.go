@@ -14,11 +14,8 @@ type pilot struct {
 	f       *Function
 	calls   chan func() error // nil once the reader runs on the caller's thread
 	results chan error
-	trials  int
 	spawned bool
 }
-
-const pilotTrials = 2
 
 // ownGoroutines counts the pilots started, which must not be blamed on a reader.
 var ownGoroutines struct {
@@ -35,6 +32,9 @@ func othersGoroutines() uint64 {
 }
 
 func newPilot(f *Function) *pilot {
+	if f.NeverPulls {
+		return new(pilot)
+	}
 	calls := make(chan func() error)
 	p := &pilot{f: f, calls: calls, results: make(chan error, 1)}
 	ownGoroutines.Lock()
@@ -49,7 +49,7 @@ func newPilot(f *Function) *pilot {
 }
 
 func (p *pilot) observe(call func() error) error {
-	if p.trials++; p.spawned {
+	if p.spawned {
 		return p.f.catch(call)
 	}
 	before := othersGoroutines()
@@ -64,7 +64,7 @@ func (p *pilot) run(call func() error) error {
 	}
 	p.calls <- call
 	err := <-p.results
-	if p.trials == pilotTrials && !p.spawned {
+	if !p.spawned {
 		p.stop()
 	}
 	return err

@@ -49,17 +49,20 @@ func DefineTable[A, C any](f *Function, defaults A, bind func(A) (FrameScan[C], 
 		open := func(ctx context.Context, i int, wanted []int) (part, error) {
 			p := &framePart[C]{frame: new(C), wanted: wanted, pilot: newPilot(f)}
 			p.ref, p.pilot.spawned = frame.At(p.frame), spawned
-			err := p.pilot.run(func() (err error) {
-				if p.reader, err = scan.Open(ctx, i); err == nil && p.reader == nil {
-					err = errNoReader
+			p.step = func() (err error) {
+				if p.reader == nil { // opened with the first read, to share its trip to the pilot
+					reader, err := scan.Open(ctx, i)
+					if err == nil && reader == nil {
+						err = errNoReader
+					}
+					if err != nil {
+						return errors.Join(err) // never io.EOF itself
+					}
+					p.reader = reader
 				}
+				p.rows, err = p.reader.Read(p.frame)
 				return err
-			})
-			if err != nil {
-				p.pilot.stop()
-				return nil, err
 			}
-			p.step = func() (err error) { p.rows, err = p.reader.Read(p.frame); return err }
 			return p, nil
 		}
 		return newSource(f.Result.Fields, scan.Parts, scan.Rows, scan.Open != nil, open)

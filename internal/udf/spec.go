@@ -21,6 +21,7 @@ type Options struct {
 	Returns                    string
 	Volatile, SeesNulls        bool
 	NeverFails, AnswersEmpty   bool
+	NeverPulls                 bool
 }
 
 // Spec is a definition that has not been checked. ext.Def is this type.

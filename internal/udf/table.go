@@ -16,9 +16,9 @@ import (
 // TableSink is a Sink that can also take a column without a copy.
 type TableSink interface {
 	Sink
-	// Share makes c the whole column if it can. c lies in memory that stays as it is
-	// while owner is retained. checked says that its values have been accepted before.
-	Share(c column.Column, owner Retainer, checked bool) bool
+	// Share makes c the whole column, or reports false if it must be written. c lies in memory
+	// that stays as it is while owner is retained. checked says that its values have been accepted before.
+	Share(c column.Column, owner Retainer, checked bool) (bool, error)
 }
 
 // Retainer is a counted reference.
@@ -62,7 +62,7 @@ type Binding struct {
 // defineTable declares the parameters from the fields of defaults.
 func defineTable[A any](f *Function, defaults A, bind func(context.Context, A) (*source, error)) error {
 	if f.Volatile || f.SeesNulls || f.Returns != "" || len(f.Takes)+len(f.ParamNames) > 0 {
-		return errors.New("is a table function, which takes no option but Doc; use field tags")
+		return errors.New("is a table function, which takes no option but Doc and NeverPulls; use field tags")
 	}
 	if t := reflect.TypeFor[A](); t.Kind() != reflect.Struct {
 		return fmt.Errorf("the arguments have the Go type %s, which is not a struct", t)
