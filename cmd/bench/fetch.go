@@ -81,15 +81,17 @@ func queryAlone(s source, columns string) rival {
 }
 
 // drained is the query, DuckDB's copy out of its result, and a memory copy of as many bytes as
-// the result takes in Arrow, to memory that is already mapped.
+// the result takes in Arrow, to new memory that is not cleared.
 func drained(s source, columns string) rival {
 	return floor("the query and a memory copy", func(l *lab) (work, error) {
 		file := batchesOf(s, columns, usualBatchRows).file(identifier(s.name) + "_result.arrows")
 		if err := l.provide(file); err != nil {
 			return work{}, err
 		}
-		dst, err := os.ReadFile(l.path(file.name))
-		return work{run: func() (any, error) { return nil, peer.Drain(l.conn, s.selecting(columns), l.threads, dst) }}, err
+		info, err := os.Stat(l.path(file.name))
+		return work{run: func() (any, error) {
+			return nil, peer.Drain(l.conn, s.selecting(columns), l.threads, int(info.Size()))
+		}}, err
 	})
 }
 

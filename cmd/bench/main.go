@@ -57,7 +57,7 @@ func newCommand(cases []benchCase) *cobra.Command {
 	flags.StringSliceVar(&o.rows, "rows", []string{"1k", "10M"}, "`sizes` of the input; cases with wide rows or slow rivals take fewer")
 	flags.IntSliceVar(&o.threads, "threads", []int{1, 2}, "DuckDB's thread `counts`")
 	flags.IntVar(&o.repeats, "repeats", 5, "samples of each way")
-	flags.DurationVar(&o.sampleTime, "sample-time", 10*time.Millisecond, "repeat quick work until a sample takes this long")
+	flags.DurationVar(&o.sampleTime, "sample-time", 50*time.Millisecond, "repeat quick work until a sample takes this long")
 	flags.StringVar(&o.format, "format", "table", "table or markdown")
 	flags.BoolVar(&o.rank, "rank", false, "put the rows furthest from their target first")
 	flags.BoolVar(&o.list, "list", false, "list the cases and measure nothing")

@@ -57,7 +57,7 @@ type replay struct {
 
 func replayOfOne[T any](name, column string, sqlType duckdb.TypeInfo, aggregates string) replay {
 	r := replay{function: name + "_replay", columns: column + " AS v", aggregates: aggregates}
-	r.count = countOfBatches(r.columns, func(batch *kernels.One[T]) int { return batch.V.Len() })
+	r.count = countOfBatches(func(batch *kernels.One[T]) int { return batch.V.Len() })
 	r.peer = func(path string, batchRows int) (duckdb.ParallelChunkTableFunction, error) {
 		all, err := kernels.ReadFrame[kernels.One[T]](path)
 		if err != nil {
@@ -72,7 +72,7 @@ func replayOfOne[T any](name, column string, sqlType duckdb.TypeInfo, aggregates
 
 func replayOfFifty(columns, aggregates string) replay {
 	r := replay{function: "across_replay", columns: columns, aggregates: aggregates}
-	r.count = countOfBatches(columns, func(batch *kernels.Fifty) int { return batch.C0.Len() })
+	r.count = countOfBatches(func(batch *kernels.Fifty) int { return batch.C0.Len() })
 	r.peer = func(path string, batchRows int) (duckdb.ParallelChunkTableFunction, error) {
 		all, err := kernels.ReadFrame[kernels.Fifty](path)
 		if err != nil {
@@ -92,11 +92,11 @@ func replayOfFifty(columns, aggregates string) replay {
 	return r
 }
 
-func countOfBatches[F any](columns string, length func(*F) int) func(source) way {
+func countOfBatches[F any](length func(*F) int) func(source) way {
 	return func(s source) way {
 		return using(s.needs, func(l *lab) (any, error) {
 			rows := 0
-			for batch, err := range duck.Batches[F](l.ctx, l.conn, s.selecting(columns)) {
+			for batch, err := range duck.Batches[F](l.ctx, l.conn, s.selecting("*")) {
 				if err != nil {
 					return nil, err
 				}

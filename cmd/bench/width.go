@@ -70,11 +70,13 @@ func (in input) fetchCase() benchCase {
 
 // batchesCase counts the rows of a stream, which leaves nothing but the cost of getting them.
 func (in input) batchesCase() benchCase {
+	served, _ := in.served()
 	reader := using(in.needs, func(l *lab) (any, error) {
 		rows := int64(0)
-		err := peer.Records(l.ctx, l.conn, in.selecting(in.columns), func(batch arrow.RecordBatch) { rows += batch.NumRows() })
+		err := peer.Records(l.ctx, l.conn, served.selecting("*"), func(batch arrow.RecordBatch) { rows += batch.NumRows() })
 		return []any{rows}, err
 	})
-	return in.widthCase("batches", in.table.count(in.source), fromGo("duckdb-go Arrow reader", reader),
-		queryAlone(in.source, in.columns)).checkedBy(in.query("count(*)"))
+	streamed := using(in.needs, func(l *lab) (any, error) { return nil, peer.DrainStream(l.conn, served.selecting("*")) })
+	return in.widthCase("batches", in.table.count(served), fromGo("duckdb-go Arrow reader", reader),
+		queryAlone(served, "*"), floor("the query, streamed", streamed)).checkedBy(in.query("count(*)"))
 }

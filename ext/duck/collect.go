@@ -1,10 +1,12 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +32,7 @@ type collector struct {
 	result  *capi.Result
 	targets []target
 	chunks  int
+	failed  atomic.Bool
 
 	mutex         sync.Mutex
 	begun, placed int
@@ -78,14 +81,11 @@ func collect(ctx context.Context, result *capi.Result, targets []target) error {
 	}
 	worthStarting := int(time.Since(start) * time.Duration(c.chunks-1) / workPerCopier)
 	n := min(worthStarting, c.chunks-1, runtime.GOMAXPROCS(0), maxCopiers)
-	if n < 2 {
-		return c.copyChunks(ctx)
+	var helpers errgroup.Group
+	for range n - 1 {
+		helpers.Go(func() error { return c.copyChunks(ctx) })
 	}
-	copiers, ctx := errgroup.WithContext(ctx)
-	for range n {
-		copiers.Go(func() error { return c.copyChunks(ctx) })
-	}
-	return copiers.Wait()
+	return cmp.Or(c.copyChunks(ctx), helpers.Wait())
 }
 
 func (c *collector) close() {
@@ -98,8 +98,9 @@ func (c *collector) close() {
 }
 
 func (c *collector) copyChunks(ctx context.Context) error {
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && !c.failed.Load() {
 		if more, err := c.copyChunk(); !more || err != nil {
+			c.failed.CompareAndSwap(false, err != nil)
 			return err
 		}
 	}

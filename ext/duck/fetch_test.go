@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -268,5 +270,44 @@ func TestRecordsRoundTrip(t *testing.T) {
 	}
 	if endless.Release(); db.Stats().InUse != 0 {
 		t.Error("a released reader still holds its connection")
+	}
+}
+
+// Chunks are fetched by number and filled in side by side, and beyond some thousands of them in turn.
+func TestFetchKeepsTheOrderOfManyChunks(t *testing.T) {
+	type row struct {
+		I adapt.Vec[int]
+		S adapt.Vec[string]
+		L adapt.Vec[[]int]
+		F adapt.List[adapt.Vec[int]]
+	}
+	db := open(t)
+	// The strings grow, so that no sample foretells their size.
+	db.exec("CREATE TABLE t AS SELECT i, repeat('x', i * i // 4e9::BIGINT) || i AS s, range(i, i + i % 3) AS l, l AS f FROM range(600000) r(i)")
+	got, err := duck.Fetch[row](t.Context(), db.DB, "FROM t WHERE i % 5 > 0")
+	if err != nil || got.I.Len() != 480_000 {
+		t.Fatalf("%d rows, %v", got.I.Len(), err)
+	}
+	runtime.GC()
+	for n, i := range got.I.Values {
+		list := []int{i, i + 1}[:i%3]
+		lo, hi := got.F.Range(n)
+		if i != n+n/4+1 || got.S.Values[n] != strings.Repeat("x", i*i/4e9)+strconv.Itoa(i) ||
+			!slices.Equal(got.L.Values[n], list) || !slices.Equal(got.F.Items.Values[lo:hi], list) {
+			t.Fatalf("row %d is %d, %q, %v", n, i, got.S.Values[n], got.L.Values[n])
+		}
+	}
+	_, err = duck.Fetch[one[[]int]](t.Context(), db.DB, "SELECT [nullif(i, 444444)] AS x FROM t")
+	wantError(t, err, `column "x"`, "NULL element")
+
+	const many = 17_000 * 2048
+	bytes, err := duck.Fetch[one[uint8]](t.Context(), db.DB, "SELECT (i >> 11 & 255)::UTINYINT AS x FROM range(?) r(i)", many)
+	if err != nil || bytes.X.Len() != many {
+		t.Fatalf("%d rows, %v", bytes.X.Len(), err)
+	}
+	for i := 0; i < many; i += 1024 {
+		if bytes.X.Values[i] != uint8(i>>11) {
+			t.Fatalf("row %d is %d", i, bytes.X.Values[i])
+		}
 	}
 }

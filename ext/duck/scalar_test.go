@@ -150,6 +150,14 @@ func TestStrings(t *testing.T) {
 	}
 }
 
+func TestLongStringsThatLieApart(t *testing.T) {
+	repeat := func(s string, n int) (string, error) { return strings.Repeat(s, n), nil }
+	db := open(t, ext.Try2("repeated", repeat), ext.Func1("spoilt", func(n int) string { return strings.Repeat("é", n)[1:] }))
+	const arguments = "(nullif(i % 10, 3) || 'é', CASE WHEN i % 7 > 1 THEN 1500 ELSE i % 7 END) FROM range(3000) t(i)"
+	db.same("SELECT i, repeated"+arguments, "SELECT i, repeat"+arguments)
+	db.fails("SELECT spoilt(5000)", "spoilt", "invalid UTF-8")
+}
+
 func TestOverlappingStringsAreCopiedOnce(t *testing.T) {
 	text := strings.Repeat("0123456789", 2_000_000) // 2,048 copies would take 40 GB
 	db := open(t, ext.Func1("tail", func(i int) string { return []string{text[i:], "", text[i : 2*i], "short"}[i%4] }))

@@ -102,8 +102,9 @@ func (l *lender) text(t *column.Type, values []value, validity nulls.Bitmap, of 
 	for i := range validity.ValidRows() {
 		texts[i] = values[i].(string)
 	}
-	loose := column.OfStrings(t, texts, validity)
-	packed, slots, label := loose.Pack(nil), make([]column.Slot, len(values)), "the string bytes of "+of
+	packed := column.OfStrings(t, texts, validity)
+	packed.Layout, packed.Extra = column.Packed, column.CopyStrings(texts, nil)
+	slots, label := make([]column.Slot, len(values)), "the string bytes of "+of
 	packed.FillSlots(slots, uint64(reflect.ValueOf(l.lend(packed.Extra, label)).Pointer()))
 	if l.garbage {
 		for i := range validity.NullRows() {

@@ -4,7 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/pintail-go/pintail/internal/column"
 )
+
+// recycler holds the buffers of finished batches for all scans. A caller must fill all that it asks for.
+var recycler = &column.Recycler{Dirty: true}
 
 const (
 	// A read costs about as much as copying this many bytes, so a smaller gap

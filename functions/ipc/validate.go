@@ -1,10 +1,10 @@
 package ipc
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/pintail-go/pintail/internal/column"
 )
 
 // validate checks what a node's buffers say about its children and its data.
@@ -94,7 +94,7 @@ func (n *node) checkOffsets() (int64, error) {
 }
 
 func checkOffsets[T int32 | int64](offsets []T) (int64, error) {
-	if offsets[0] < 0 || !slices.IsSorted(offsets) {
+	if !column.Ascend(offsets) {
 		return 0, damaged("its offsets are negative or out of order")
 	}
 	return int64(offsets[len(offsets)-1]), nil

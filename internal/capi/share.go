@@ -10,7 +10,6 @@ import (
 
 	"github.com/pintail-go/pintail/internal/column"
 	"github.com/pintail-go/pintail/internal/udf"
-	"github.com/pintail-go/pintail/nulls"
 )
 
 // arrowFormats are the Arrow formats that DuckDB imports without a copy, as these very types.
@@ -103,18 +102,17 @@ func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) (bool, e
 	if !isText && c.Layout != column.Values || !c.Type.SameValues(t) || arrowFormats[t] == "" {
 		return false, nil
 	}
-	lend, whole := len(c.Data) >= worthLending, c
+	lend := len(c.Data) >= worthLending
 	if isText {
-		if lend = c.Width == 4 && c.TextBytes() > max(worthLending, shortText*c.Len); lend {
-			whole.Validity = nulls.AllValid(c.Len) // DuckDB follows the offsets of NULL rows too
-		}
-		whole = whole.Pack(s.memory) // checks the offsets
-		whole.Validity = c.Validity
+		lend = c.Width == 4 && len(c.Block()) > max(worthLending, shortText*c.Len)
 	}
 	if !checked {
-		if _, err := whole.Conform(t, column.Exact, s.memory); err != nil {
+		if _, err := c.Conform(t, column.Exact, s.memory); err != nil {
 			return false, nil // writing it says where the fault lies
 		}
+	}
+	if isText && lend {
+		c.Pack(s.memory) // DuckDB would follow offsets that do not ascend
 	}
 	v := s.vector
 	for i := range lists {
@@ -126,7 +124,7 @@ func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) (bool, e
 	if lend && s.lend(&v, &c, t, owner) {
 		return true, writeValidity(&v, &c, 0)
 	}
-	return true, write(&v, &whole, 0, s.memory)
+	return true, write(&v, &c, 0, s.memory)
 }
 
 // lend points a vector at the values of c, or reports false.

@@ -80,8 +80,10 @@ func writeLists(v *C.pt_vector, c *column.Column, at int) (C.pt_vector, error) {
 	}
 	grown := C.pt_grow_list(v.vector, C.idx_t(c.Children[0].Len))
 	base, spans := uint64(grown.vector.size), column.As[column.Span](bytesAt(v.data, 16*(at+c.Len)))[at:]
-	for i, span := range column.As[column.Span](c.Data) {
-		spans[i] = column.Span{Offset: base + span.Offset, Length: span.Length}
+	if copy(spans, column.As[column.Span](c.Data)); base > 0 {
+		for i := range spans {
+			spans[i].Offset += base
+		}
 	}
 	return grown.vector, thrown(grown.error)
 }
@@ -109,16 +111,16 @@ const maxBlock = 1 << 30
 // writeText hands DuckDB all the bytes as one string, then points the rows into it.
 func writeText(v *C.pt_vector, c *column.Column, at int, m *column.Memory) error {
 	packed := c.Pack(m)
-	block := packed.Extra
+	if packed.Layout == column.Apart {
+		return writeEach(v, &packed, at)
+	}
+	block := packed.Block()
 	if len(block) > maxBlock && c.Len > 1 {
 		first, second := packed.Slice(0, c.Len/2, m), packed.Slice(c.Len/2, c.Len, m)
 		if err := writeText(v, &first, at, m); err != nil {
 			return err
 		}
 		return writeText(v, &second, at+first.Len, m)
-	}
-	if len(block) > math.MaxUint32 {
-		return fmt.Errorf("holds a value of %d bytes, but DuckDB's limit is 4 GiB", len(block))
 	}
 	slots := column.As[column.Slot](bytesAt(v.data, 16*(at+c.Len)))[at:]
 	var address uint64
@@ -132,7 +134,23 @@ func writeText(v *C.pt_vector, c *column.Column, at int, m *column.Memory) error
 	return nil
 }
 
+// writeEach hands DuckDB the strings one by one, which spares long ones a copy.
+func writeEach(v *C.pt_vector, c *column.Column, at int) error {
+	clear(bytesAt(v.data, 16*(at+c.Len))[16*at:])
+	for i := range c.Validity.ValidRows() {
+		if s := c.StringAt(i); s != "" {
+			if err := addText(v.vector, at+i, column.BytesOfString(s)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func addText(vector C.duckdb_vector, row int, block []byte) error {
+	if len(block) > math.MaxUint32 {
+		return fmt.Errorf("holds a value of %d bytes, but DuckDB's limit is 4 GiB", len(block))
+	}
 	// As *C.char, unlike unsafe.Pointer, cgo does not search the enclosing object for pointers.
 	return thrown(C.pt_add_text(vector, C.idx_t(row), (*C.char)(unsafe.Pointer(&block[0])), C.idx_t(len(block))))
 }

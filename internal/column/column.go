@@ -16,6 +16,7 @@ const (
 	Views                    // Arrow's string views into Buffers
 	Headers                  // Go strings or byte slices; Extra may be a block that holds them
 	Packed                   // Go strings, the valid ones all within Extra
+	Apart                    // long Go strings that do not overlap
 	Offsets                  // Len+1 offsets into Extra for text, into Children[0] for lists
 	Spans                    // lists, as [Span]s
 	ListViews                // offsets into Children[0], with the sizes in Extra

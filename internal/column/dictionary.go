@@ -71,5 +71,6 @@ func (c *Column) conformSmallDictionary(t *Type, mode Mode, m *Memory) (Column, 
 	if err != nil {
 		return Column{}, false
 	}
+	conformed = conformed.packHeaders(m)
 	return c.decodeDictionary(&conformed, m), true
 }

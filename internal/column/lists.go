@@ -183,21 +183,26 @@ func (c *Column) itemsOnce(m *Memory) ([]Span, Column, error) {
 	return moved, items, err
 }
 
-// ItemsInPlace is Items for a column of Offsets, but leaves the items as they are. It
-// reports false if there are others between them, as there may be under a NULL.
+// ItemsInPlace is Items for a column of 32-bit Offsets, but leaves the items as they are. It reports
+// false if there are none, or others between them, as there may be under a NULL, or if it is malformed.
 func (c *Column) ItemsInPlace(m *Memory) (spans []Span, items Column, ok bool) {
-	spans = c.Spans(m)
-	first, total := uint64(signedAt(c.Data, c.Width, 0)), uint64(0)
-	for i, span := range spans {
-		if span.Length > 0 && span.Offset != first+total {
-			return nil, items, false
-		}
-		spans[i].Offset, total = total, total+span.Length
-	}
-	if total == 0 {
+	if c.Width != 4 || !Ascend(As[int32](c.Data)) {
 		return nil, items, false
 	}
-	return spans, c.Children[0].Slice(int(first), int(first+total), m), true
+	offsets := As[int32](c.Data)
+	first, last, start := offsets[0], offsets[c.Len], offsets[0]
+	spans = Numbers[Span](m, c.Len)
+	for i, end := range offsets[1:][:len(spans)] {
+		spans[i], start = Span{uint64(start - first), uint64(end - start)}, end
+	}
+	ok = first < last && int(last) <= c.Children[0].Len
+	for i := range c.Validity.NullRows() {
+		ok = ok && spans[i].Length == 0
+	}
+	if ok {
+		items = c.Children[0].Slice(int(first), int(last), m)
+	}
+	return spans, items, ok
 }
 
 // Elements returns exactly n flat items for each row of a flat sequence. The

@@ -2,98 +2,103 @@ package column
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"unicode/utf8"
-
-	simd "github.com/segmentio/asm/utf8"
 
 	"github.com/pintail-go/pintail/nulls"
 )
 
-// copyOnce is CopyStrings that copies bytes only once where long strings overlap, as
-// those of a constant or a dictionary do, so that the block is no larger than its sources.
-func copyOnce(values []string, m *Memory) []byte {
-	const worthSorting = 256 // bytes a row
-	total := 0
-	for _, s := range values {
-		total += len(s)
-	}
-	if total <= worthSorting*len(values) {
-		return CopyStrings(values, m)
-	}
+// overlaps says how strings lie in each other. Taken in order, string i begins behind[i]
+// bytes before the end of those before it, and adds fresh[i]. They span total bytes.
+type overlaps struct {
+	order, behind, fresh []int
+	total                int
+}
+
+func overlapsOf(values []string, m *Memory) overlaps {
 	start := func(i int) uintptr { return offsetIn(nil, values[i]) }
-	order := Sequence(0, len(values), m)
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(start(a), start(b)) })
-	// Row i begins behind[i] bytes before the end of what has been copied, and adds fresh[i].
-	fresh, behind, end := Numbers[int](m, len(values)), Numbers[int](m, len(values)), uintptr(0)
-	total = 0
-	for _, i := range order {
-		behind[i] = int(max(end, start(i)) - start(i))
-		fresh[i] = max(0, len(values[i])-behind[i])
-		end, total = max(end, start(i)+uintptr(len(values[i]))), total+fresh[i]
+	o := overlaps{order: Sequence(0, len(values), m), behind: Numbers[int](m, len(values)), fresh: Numbers[int](m, len(values))}
+	slices.SortFunc(o.order, func(a, b int) int { return cmp.Compare(start(a), start(b)) })
+	end := uintptr(0)
+	for _, i := range o.order {
+		o.behind[i] = int(max(end, start(i)) - start(i))
+		o.fresh[i] = max(0, len(values[i])-o.behind[i])
+		end, o.total = max(end, start(i)+uintptr(len(values[i]))), o.total+o.fresh[i]
 	}
-	block, at := m.Bytes(total), 0
-	for _, i := range order {
+	return o
+}
+
+// copyOnce is CopyStrings with a block no larger than its sources.
+func (o overlaps) copyOnce(values []string, m *Memory) []byte {
+	block, at := m.Bytes(o.total), 0
+	for _, i := range o.order {
 		if s := values[i]; s != "" {
-			copy(block[at:], s[len(s)-fresh[i]:])
-			values[i], at = StringOf(block[at-behind[i]:][:len(s)]), at+fresh[i]
+			copy(block[at:], s[len(s)-o.fresh[i]:])
+			values[i], at = StringOf(block[at-o.behind[i]:][:len(s)]), at+o.fresh[i]
 		}
 	}
 	return block
 }
 
-// Pack returns a flat text column in the Packed layout, with a block no larger
-// than its rows need. It copies only if the rows are not in one block already.
+// Pack returns a flat text column as DuckDB takes it quickest: in one [Column.Block] that is no
+// larger than its rows need, as Packed or as 32-bit Offsets, or else Apart. It copies only if it must.
 func (c *Column) Pack(m *Memory) Column {
-	if c.Layout == Packed {
+	if c.Layout == Packed || c.Layout == Apart {
 		return *c
 	}
-	var values []string
-	var block []byte
-	switch {
-	case c.Layout == Offsets && c.Width == 4:
-		values, block = packOffsets(c, As[int32](c.Data), m)
-	case c.Layout == Offsets:
-		values, block = packOffsets(c, As[int64](c.Data), m)
-	default:
-		var ok bool
-		values = c.Strings(m)
-		if block, ok = enclosing(c.Extra, values, c.Validity); !ok {
-			values = Make[string](m, c.Len)
-			c.FillStrings(values)
-			block = copyOnce(values, m)
+	if c.Layout == Offsets && c.Width == 4 {
+		if !Ascend(As[int32](c.Data)) {
+			panic("the offsets of its strings do not ascend")
 		}
+		return *c
 	}
-	packed := OfStrings(c.Type, values, c.Validity)
-	packed.Layout, packed.Extra = Packed, block
+	return c.packHeaders(m)
+}
+
+// Bytes a row from which it pays to look for strings that overlap, as those
+// of a constant or a dictionary do, and to leave the others where they are.
+const worthSorting, worthLeaving = 256, 1024
+
+func (c *Column) packHeaders(m *Memory) Column {
+	packed := OfStrings(c.Type, c.Strings(m), c.Validity)
+	var enclosed bool
+	packed.Layout = Packed
+	if packed.Extra, enclosed = enclosing(c.Extra, As[string](packed.Data), c.Validity); enclosed {
+		return packed
+	}
+	values, total := Make[string](m, c.Len), 0
+	c.FillStrings(values)
+	for _, s := range values {
+		total += len(s)
+	}
+	if packed.Data = BytesOf(values); total <= worthSorting*c.Len {
+		packed.Extra = CopyStrings(values, m)
+	} else if o := overlapsOf(values, m); o.total < total || total <= worthLeaving*c.Len {
+		packed.Extra = o.copyOnce(values, m)
+	} else {
+		packed.Layout = Apart
+	}
 	return packed
 }
 
-// packOffsets makes headers that the collector does not scan, which spares their
-// write barriers. The block that it returns keeps their bytes alive.
-func packOffsets[T int32 | int64](c *Column, offsets []T, m *Memory) ([]string, []byte) {
-	first, last := offsets[0], offsets[c.Len]
-	block, starts, ends := c.Extra[first:last], offsets[:c.Len], offsets[1:][:c.Len]
-	headers := Numbers[[2]uintptr](m, c.Len)[:c.Len]
-	if c.Validity.HasNulls() {
-		clear(headers)
+// Block returns the bytes that hold the rows of a Packed column, or of one of Offsets.
+func (c *Column) Block() []byte {
+	if c.Layout == Offsets {
+		return c.Extra[signedAt(c.Data, c.Width, 0):signedAt(c.Data, c.Width, c.Len)]
 	}
-	// An empty string at the very end must not point past it.
-	base, lastByte := offsetIn(nil, StringOf(c.Extra)), max(last-1, 0)
-	var misplaced T
-	for i := range c.Validity.ValidRows() {
-		start, end := starts[i], ends[i]
-		headers[i] = [2]uintptr{base + uintptr(min(start, lastByte)), uintptr(end - start)}
-		misplaced |= start | end | (start - first) | (end - start) | (last - end)
+	return c.Extra
+}
+
+// Ascend reports whether offsets are not negative and never fall.
+func Ascend[T int32 | int64](offsets []T) bool {
+	previous, negative := T(0), T(0)
+	for ; len(offsets) >= 4; offsets = offsets[4:] {
+		a, b, c, d := offsets[0], offsets[1], offsets[2], offsets[3]
+		previous, negative = d, negative|a|b|c|d|(a-previous)|(b-a)|(c-b)|(d-c)
 	}
-	if misplaced < 0 {
-		panic("the offsets of its strings do not ascend")
+	for _, offset := range offsets {
+		previous, negative = offset, negative|offset|(offset-previous)
 	}
-	if len(block) == 0 {
-		clear(headers)
-	}
-	return As[string](BytesOf(headers)), block
+	return negative >= 0
 }
 
 // enclosing returns the part of block that holds all valid values, unless copying
@@ -116,39 +121,4 @@ func enclosing(block []byte, values []string, validity nulls.Bitmap) ([]byte, bo
 		return nil, false
 	}
 	return block[lo-base : hi-base], true
-}
-
-// checkUTF8 checks the valid rows of a Packed column.
-func (c *Column) checkUTF8() error {
-	if whole := simd.Validate(c.Extra); whole.IsASCII() || whole.IsUTF8() && c.cutBetweenCharacters() {
-		return nil
-	}
-	values := As[string](c.Data)
-	for i := range c.Validity.ValidRows() {
-		if !utf8.ValidString(values[i]) {
-			return fmt.Errorf("holds invalid UTF-8, %.40q; use BLOB ([]byte) for bytes", values[i])
-		}
-	}
-	return nil
-}
-
-// cutBetweenCharacters reports whether no valid row of a Packed column begins or ends within a character.
-func (c *Column) cutBetweenCharacters() bool {
-	block, values := c.Extra, As[string](c.Data)
-	var within byte // has its top bit set by a byte 10xxxxxx
-	for i := range c.Validity.ValidRows() {
-		start := offsetIn(block, values[i])
-		if start < uintptr(len(block)) {
-			within |= block[start] &^ (block[start] << 1)
-		}
-		if end := start + uintptr(len(values[i])); end < uintptr(len(block)) {
-			within |= block[end] &^ (block[end] << 1)
-		}
-	}
-	return within < 0x80
-}
-
-// TextBytes returns how many bytes the rows of a text column of Offsets take.
-func (c *Column) TextBytes() int {
-	return int(signedAt(c.Data, c.Width, c.Len) - signedAt(c.Data, c.Width, 0))
 }

@@ -11,19 +11,7 @@ func uncleared(n int) []byte {
 	var builder strings.Builder // the one way to allocate without zeroing
 	builder.Grow(max(8, (n+7)&^7))
 	builder.WriteByte(0)
-	block := unsafe.Slice(unsafe.StringData(builder.String()), n)
-	WillFill(block)
-	return block
-}
-
-// WillFill says that all of a block of the Go heap is about to be written. Faulting
-// in a large one takes an eighth of the time with huge pages.
-func WillFill(block []byte) {
-	const hugePage = 2 << 20
-	if len(block) >= 2*hugePage {
-		block = block[-uintptr(unsafe.Pointer(&block[0]))%hugePage:]
-		adviseHugePages(block[:len(block)/hugePage*hugePage])
-	}
+	return unsafe.Slice(unsafe.StringData(builder.String()), n)
 }
 
 // Arena is one block of the Go heap from which goroutines take lasting memory. Allocated

@@ -160,6 +160,9 @@ func BytesOf[T any](values []T) []byte {
 // StringOf views data, which must not change while the string is in use.
 func StringOf(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
+// BytesOfString views s, to be read only.
+func BytesOfString(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
 // SameStart reports whether a and b begin at the same address.
 func SameStart(a, b []byte) bool { return unsafe.SliceData(a) == unsafe.SliceData(b) }
 

@@ -6,26 +6,38 @@ import (
 	"unsafe"
 )
 
-// Recycler is an Arrow allocator with a pool for each power of two.
-type Recycler struct{ pools [largestClass + 1]sync.Pool }
+// Recycler is an Arrow allocator that reuses freed buffers. The collector takes back those that it stops using.
+type Recycler struct {
+	// Dirty leaves buffers uncleared, unlike Arrow's allocators.
+	Dirty bool
 
-// Buffers of 64 bytes to 16 MiB are recycled. Go aligns those sizes as Arrow wants.
-const smallestClass, largestClass = 6, 24
+	classes [bits.UintSize << classBits]sync.Pool
+}
 
-func sizeClass(n int) int { return max(smallestClass, bits.Len(uint(max(n, 1)-1))) }
+const (
+	classBits     = 3   // eight sizes for each power of two waste an eighth at most
+	smallestClass = 512 // from which Go aligns those sizes as Arrow wants
+)
 
-// Allocate returns n zero bytes.
-func (r *Recycler) Allocate(n int) []byte {
-	class := sizeClass(n)
-	if class > largestClass {
-		return make([]byte, n)
+// sizeClass returns the class for buffers of n bytes, and their capacity.
+func sizeClass(n int) (class, capacity int) {
+	last := max(n, smallestClass) - 1
+	shift := bits.Len(uint(last)) - 1 - classBits
+	steps := last >> shift
+	return shift<<classBits + steps, (steps + 1) << shift
+}
+
+// Allocate returns n bytes.
+func (r *Recycler) Allocate(n int) (b []byte) {
+	class, capacity := sizeClass(n)
+	if start, ok := r.classes[class].Get().(*byte); ok {
+		b = unsafe.Slice(start, capacity)[:n]
+	} else {
+		b = uncleared(capacity)[:n]
 	}
-	start, ok := r.pools[class].Get().(*byte)
-	if !ok {
-		return make([]byte, n, 1<<class)
+	if !r.Dirty {
+		clear(b)
 	}
-	b := unsafe.Slice(start, 1<<class)[:n]
-	clear(b)
 	return b
 }
 
@@ -43,7 +55,7 @@ func (r *Recycler) Reallocate(n int, b []byte) []byte {
 
 // Free takes back a buffer, which must no longer be used.
 func (r *Recycler) Free(b []byte) {
-	if class := sizeClass(cap(b)); class <= largestClass && cap(b) == 1<<class {
-		r.pools[class].Put(unsafe.SliceData(b))
+	if class, capacity := sizeClass(cap(b)); capacity == cap(b) {
+		r.classes[class].Put(unsafe.SliceData(b))
 	}
 }

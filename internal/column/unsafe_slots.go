@@ -1,9 +1,6 @@
 package column
 
-import (
-	"encoding/binary"
-	"unsafe"
-)
+import "unsafe"
 
 // InlineLimit is the longest string that DuckDB and Arrow's views hold in the row itself.
 const InlineLimit = 12
@@ -95,51 +92,5 @@ func (c *Column) FillBytes(values [][]byte) {
 	for i := range c.Validity.ValidRows() {
 		text := slots[i].text()
 		headers[i].header, headers[i].cap = text, text.len
-	}
-}
-
-// slotMasks[n] keeps what goes into the slot of a string of n bytes.
-var slotMasks = func() (masks [InlineLimit + 2]struct{ head, tail, address, _ uint64 }) {
-	for n := range masks {
-		masks[n].head = (1<<(8*min(n, 4)) - 1) << 32
-		if n > InlineLimit {
-			masks[n].address = 1<<64 - 1
-		} else if n > 4 {
-			masks[n].tail = 1<<(8*(n-4)) - 1
-		}
-	}
-	return masks
-}()
-
-// FillSlots writes the rows of a Packed column as DuckDB's strings, the long
-// ones pointing into a copy of Extra at the given address. A NULL row is empty.
-//
-// Twelve bytes are read whatever the length, and masked, so that no branch depends on it.
-//
-//go:nocheckptr
-func (c *Column) FillSlots(slots []Slot, address uint64) {
-	block, values := c.Extra, As[[2]uintptr](c.Data)
-	slots = slots[:len(values)]
-	if c.Validity.HasNulls() {
-		clear(slots)
-	}
-	// A string that begins from edge on is read from a padded copy of the block's end.
-	var padded [2 * InlineLimit]byte
-	base, size := unsafe.Pointer(unsafe.SliceData(block)), uintptr(len(block))
-	edge := size - min(size, InlineLimit)
-	copy(padded[:], block[edge:])
-	for i := range c.Validity.ValidRows() {
-		at, n := values[i][0]-uintptr(base), values[i][1]
-		var first *[InlineLimit]byte
-		if at < edge {
-			first = (*[InlineLimit]byte)(unsafe.Add(base, at))
-		} else {
-			first = (*[InlineLimit]byte)(unsafe.Pointer(&padded[min(at-edge, InlineLimit)]))
-		}
-		mask := &slotMasks[min(n, InlineLimit+1)]
-		slots[i] = Slot{
-			Head: uint64(n) | uint64(binary.LittleEndian.Uint32(first[:]))<<32&mask.head,
-			Tail: binary.LittleEndian.Uint64(first[4:])&mask.tail | (address+uint64(at))&mask.address,
-		}
 	}
 }

@@ -14,7 +14,7 @@ func (c *Column) StringAt(row int) string {
 	case Inline:
 		h := As[Slot](c.Data)[row].text()
 		return *(*string)(unsafe.Pointer(&h))
-	case Headers, Packed:
+	case Headers, Packed, Apart:
 		return *(*string)(unsafe.Pointer(&c.Data[row*c.Width]))
 	case Offsets:
 		return StringOf(c.Extra[signedAt(c.Data, c.Width, row):signedAt(c.Data, c.Width, row+1)])
@@ -32,7 +32,7 @@ func (c *Column) StringAt(row int) string {
 // Strings views the rows of a flat text column. The result is read-only, and
 // what it holds for a NULL row is unspecified but safe to read.
 func (c *Column) Strings(m *Memory) []string {
-	if (c.Layout == Headers || c.Layout == Packed) && c.Width == stringSize {
+	if (c.Layout == Headers || c.Layout == Packed || c.Layout == Apart) && c.Width == stringSize {
 		return As[string](c.Data)
 	}
 	values := Make[string](m, c.Len)

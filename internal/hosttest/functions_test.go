@@ -103,8 +103,19 @@ func TestTableFunctionArguments(t *testing.T) {
 // Below 2.0 only the first column that DuckDB imports keeps an Arrow batch alive.
 func TestArrowColumnsLiveWithoutTheFirst(t *testing.T) {
 	withFixture(t, func(s *script) {
-		s.gives("SELECT b FROM fx_arrow() ORDER BY b DESC LIMIT 1", "too long to be inlined 999")
-		s.gives("SELECT count(*) FROM (SELECT b, a FROM fx_arrow() ORDER BY b) WHERE b = 'too long to be inlined ' || fx_garbage(a)", "5000")
+		s.gives("SELECT right(b, 8) FROM (SELECT b FROM fx_arrow() ORDER BY b DESC LIMIT 1)", "lend 999")
+		s.gives("SELECT count(*) FROM (SELECT b, a FROM fx_arrow() ORDER BY b) WHERE b = repeat('long enough to lend ', 6) || fx_garbage(a)", "5000")
+	})
+}
+
+// A small batch is copied into the vector that has just pointed at a large one, which must stay as it is.
+func TestLentListsAreNotOverwritten(t *testing.T) {
+	withFixture(t, func(s *script) {
+		for range 2 {
+			s.gives("SELECT count(*) FROM fx_arrow_mixed() WHERE c = [[a], [a, -a]] AND b LIKE '% ' || a", "7751")
+			s.gives("SELECT [count(*), sum(abs(v))::BIGINT] FROM (SELECT unnest(c, recursive := true) AS v FROM fx_arrow_mixed())", "[23253, 44514843]")
+			s.gives("SELECT sum(len(list_append(c[2], 1))) FROM (FROM fx_arrow_mixed() ORDER BY c)", "23253")
+		}
 	})
 }
 

@@ -42,10 +42,13 @@ type sliceHeader struct {
 	len, cap int
 }
 
+// nothing is the address of empty slices that are not nil.
+var nothing = (*column.Memory)(nil).Typed(nil, 0)
+
 // window returns n of the cells, from the one at offset, as a slice that cannot be appended to in place.
 func (c cells) window(span column.Span) sliceHeader {
 	if span.Length == 0 { // an address past the end would keep the next object alive
-		return sliceHeader{data: (*column.Memory)(nil).Typed(nil, 0)}
+		return sliceHeader{data: nothing}
 	}
 	return sliceHeader{c.at(int(span.Offset)), int(span.Length), int(span.Length)}
 }
@@ -147,7 +150,7 @@ func (d *Decoder) values(n *Node, c *column.Column, dst cells) error {
 		return nil
 	}
 	if c.Len == 0 { // types are still checked, but no address is formed
-		dst = cells{base: (*column.Memory)(nil).Typed(nil, 0)}
+		dst = cells{base: nothing}
 	}
 	switch n.shape {
 	case plain:

@@ -58,10 +58,23 @@ func (d *Decoder) slices(n *Node, c *column.Column, dst cells) error {
 			return nullElement(n)
 		}
 	}
+	if dst.stride == n.size && !c.Validity.HasNulls() {
+		block.windows(unsafe.Slice((*sliceHeader)(dst.base), c.Len), spans)
+		return nil
+	}
 	for i := range c.Validity.ValidRows() {
 		*(*sliceHeader)(dst.at(i)) = block.window(spans[i])
 	}
 	return nil
+}
+
+// windows is a function of its own, so that its variables stay in registers.
+//
+//go:noinline
+func (c cells) windows(headers []sliceHeader, spans []column.Span) {
+	for i, span := range spans[:len(headers)] {
+		headers[i] = c.window(span)
+	}
 }
 
 // elements returns the items of a flat sequence that is read as Go arrays.

@@ -125,11 +125,7 @@ func (r Ref) Reserve(n int) {
 			block := (*column.Memory)(nil).Lasting(n * int(r.value.size)) // Append writes every byte
 			*head = sliceHeader{unsafe.Pointer(unsafe.SliceData(block)), 0, n}
 		}
-		values := reflect.NewAt(r.Go, r.at).Elem().Field(0)
-		if values.Len()+n > values.Cap() {
-			values.Grow(n)
-			column.WillFill(bytesAt(r.head().data, (values.Len()+n)*int(values.Type().Elem().Size())))
-		}
+		reflect.NewAt(r.Go, r.at).Elem().Field(0).Grow(n)
 	case structs:
 		r.child(r.inner).Reserve(n)
 	}

@@ -3,6 +3,7 @@ package sqlformat
 import (
 	"bytes"
 	"io"
+	"slices"
 
 	"github.com/pintail-go/pintail/internal/sqltext"
 )
@@ -18,7 +19,10 @@ func CSV(out io.Writer, result *sqltext.Result, null string) error {
 	// The header waits for the first rows, so that a query that fails at once prints nothing.
 	write := func(rows []byte) (err error) {
 		if header != nil {
-			rows, header = append(header, rows...), nil
+			if _, err := out.Write(header); err != nil {
+				return err
+			}
+			header = nil
 		}
 		_, err = out.Write(rows)
 		return err
@@ -46,14 +50,25 @@ func CSV(out io.Writer, result *sqltext.Result, null string) error {
 	return write(nil)
 }
 
-var needsCSVQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true}
+const csvSpecials = ",\"\n\r"
+
+var isCSVSpecial = func() (table [256]bool) {
+	for _, c := range []byte(csvSpecials) {
+		table[c] = true
+	}
+	return table
+}()
+
+func needsCSVQuotes(field []byte) bool {
+	const worthSearching = 32 // bytes, from which a vector search for each special is quicker
+	if len(field) < worthSearching {
+		return slices.ContainsFunc(field, func(c byte) bool { return isCSVSpecial[c] })
+	}
+	return slices.ContainsFunc([]byte(csvSpecials), func(c byte) bool { return bytes.IndexByte(field, c) >= 0 })
+}
 
 func appendCSVField(text, field []byte, null string) []byte {
-	quoted := string(field) == null
-	for i := 0; i < len(field) && !quoted; i++ {
-		quoted = needsCSVQuotes[field[i]]
-	}
-	if !quoted {
+	if string(field) != null && !needsCSVQuotes(field) {
 		return append(text, field...)
 	}
 	text = append(text, '"')

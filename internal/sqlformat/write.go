@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/pintail-go/pintail/internal/sqltext"
@@ -78,6 +79,7 @@ func writeChunks(result *sqltext.Result, appendChunk func([]byte, sqltext.Chunk)
 		buffer := buffers.Get().(*[]byte)
 		*buffer = (*buffer)[:0]
 		for _, chunk := range chunks {
+			*buffer = slices.Grow(*buffer, chunk.RoughSize())
 			*buffer = appendChunk(*buffer, chunk)
 		}
 		return buffer

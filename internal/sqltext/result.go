@@ -64,7 +64,9 @@ func (r *Result) Next() (*Batch, error) {
 			break
 		}
 		batch.fetched = append(batch.fetched, chunk)
-		values += rowsIn(chunk) * len(r.Columns)
+		for column, logical := range r.types {
+			values += weigh(chunk, column, bindings.GetTypeId(logical))
+		}
 	}
 	if len(batch.fetched) == 0 {
 		return nil, r.end
@@ -98,6 +100,17 @@ type Batch struct {
 type Chunk struct {
 	Rows    int
 	Vectors []Vector
+}
+
+// RoughSize returns the size of the chunk's strings, with a few bytes around each value.
+func (c Chunk) RoughSize() int {
+	total := 4 * c.Rows * len(c.Vectors)
+	for i := range c.Vectors {
+		if v := &c.Vectors[i]; v.id == bindings.TypeVarchar {
+			total += v.stringBytes(c.Rows)
+		}
+	}
+	return total
 }
 
 // Render returns the batch's rows as text, valid until Close. Call it once.

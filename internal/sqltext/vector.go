@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"math"
 	"strconv"
 	"unsafe"
 
@@ -13,13 +14,13 @@ type Vector struct {
 	firstRow int
 	data     unsafe.Pointer
 	validity unsafe.Pointer // nil when no row is NULL
-	scratch  [20]byte
+	scratch  [24]byte
 }
 
-// readsDirectly reports whether a type has just one possible text, so that it needs no cast.
+// readsDirectly reports whether a type has a text that is simple enough to need no cast.
 func readsDirectly(id bindings.Type) bool {
 	switch id {
-	case bindings.TypeVarchar, bindings.TypeBoolean,
+	case bindings.TypeVarchar, bindings.TypeBoolean, bindings.TypeDouble,
 		bindings.TypeTinyInt, bindings.TypeSmallInt, bindings.TypeInteger, bindings.TypeBigInt,
 		bindings.TypeUTinyInt, bindings.TypeUSmallInt, bindings.TypeUInteger, bindings.TypeUBigInt:
 		return true
@@ -47,6 +48,8 @@ func (v *Vector) Text(row int) []byte {
 		return stringAt(v.data, row)
 	case bindings.TypeBoolean:
 		return strconv.AppendBool(v.scratch[:0], at[uint8](v.data, row) != 0)
+	case bindings.TypeDouble:
+		return appendDouble(v.scratch[:0], at[float64](v.data, row))
 	case bindings.TypeUBigInt:
 		return strconv.AppendUint(v.scratch[:0], at[uint64](v.data, row), 10)
 	case bindings.TypeBigInt:
@@ -65,6 +68,48 @@ func (v *Vector) Text(row int) []byte {
 		signed = int64(at[uint8](v.data, row))
 	}
 	return strconv.AppendInt(v.scratch[:0], signed, 10)
+}
+
+// appendDouble writes x as DuckDB casts it: in the fewest digits, with an exponent if it is very small or large.
+func appendDouble(text []byte, x float64) []byte {
+	switch size := math.Abs(x); {
+	case size >= 1e-4 && size < 1e16 || size == 0:
+		if text = strconv.AppendFloat(text, x, 'f', -1, 64); x == math.Trunc(x) {
+			text = append(text, ".0"...)
+		}
+		return text
+	case size <= math.MaxFloat64:
+		return strconv.AppendFloat(text, x, 'e', -1, 64)
+	case math.Signbit(x):
+		text = append(text, '-')
+	}
+	if math.IsNaN(x) {
+		return append(text, "nan"...)
+	}
+	return append(text, "inf"...)
+}
+
+// weigh returns about how many short values' worth of text a column of a chunk holds.
+func weigh(chunk bindings.DataChunk, column int, id bindings.Type) int {
+	const shortValue = 16 // bytes
+	rows := rowsIn(chunk)
+	switch id {
+	case bindings.TypeList, bindings.TypeMap:
+		return rows + int(bindings.ListVectorGetSize(bindings.DataChunkGetVector(chunk, bindings.IdxT(column))))
+	case bindings.TypeVarchar, bindings.TypeBlob:
+		v := viewVector(chunk, column, id, 0)
+		return max(rows, v.stringBytes(rows)/shortValue)
+	}
+	return rows
+}
+
+func (v *Vector) stringBytes(rows int) (total int) {
+	for row := range rows {
+		if !v.IsNull(row) {
+			total += int(at[[4]uint32](v.data, v.firstRow+row)[0])
+		}
+	}
+	return total
 }
 
 func at[T any](data unsafe.Pointer, i int) T {

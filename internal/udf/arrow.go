@@ -78,7 +78,7 @@ func (a *arrowArguments) resolve(b *Batch) (*column.Type, *arrow.Schema) {
 
 func (a *arrowArguments) lend(b *Batch, use func(arrow.RecordBatch) error) error {
 	exporter := &column.Exporter{Memory: b.Memory, Copy: a.keeps.Load() || a.released.Load() < trialBatches}
-	b.Memory.ExpectGarbage(8 * b.Len) // at least the result
+	b.Memory.ExpectGarbage(8*b.Len + 512*len(b.Args)) // the result, and the objects around each array
 	row, schema := a.resolve(b)
 	args := column.OfChildren(row, nulls.AllValid(b.Len), b.Args)
 	record, err := exporter.Record(&args, row, schema, column.Implicit)

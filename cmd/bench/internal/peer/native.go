@@ -9,8 +9,11 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"github.com/pintail-go/pintail/internal/column"
 )
 
 func withNative(conn *sql.Conn, use func(mapping.Connection) error) error {
@@ -34,15 +37,15 @@ func registerScalar(conn mapping.Connection, name string, arguments int, paramet
 }
 
 // Drain does the least that fetching a result takes: it runs the query, has DuckDB hand over each
-// chunk, and writes the chunk's share of dst from a buffer in cache, on so many goroutines.
-func Drain(conn *sql.Conn, query string, goroutines int, dst []byte) error {
+// chunk, and writes the chunk's share of a new block from a buffer in cache, on so many goroutines.
+func Drain(conn *sql.Conn, query string, goroutines, size int) error {
 	return withNative(conn, func(native mapping.Connection) error {
 		var result mapping.Result
 		defer mapping.DestroyResult(&result)
 		if mapping.Query(native, query, &result) == mapping.StateError {
 			return errors.New(mapping.ResultError(&result))
 		}
-		chunks := int(mapping.ResultChunkCount(result))
+		chunks, dst := int(mapping.ResultChunkCount(result)), (*column.Memory)(nil).Lasting(size)
 		var next atomic.Int64
 		drain := func() {
 			for i := int(next.Add(1) - 1); i < chunks; i = int(next.Add(1) - 1) {
@@ -59,6 +62,27 @@ func Drain(conn *sql.Conn, query string, goroutines int, dst []byte) error {
 		}
 		drain()
 		group.Wait()
+		return nil
+	})
+}
+
+// DrainStream streams a result and reads none of its chunks.
+func DrainStream(conn *sql.Conn, query string) error {
+	return withNative(conn, func(native mapping.Connection) error {
+		var statement mapping.PreparedStatement
+		var result mapping.Result
+		defer mapping.DestroyPrepare(&statement)
+		defer mapping.DestroyResult(&result)
+		if mapping.Prepare(native, query, &statement) == mapping.StateError {
+			return errors.New(mapping.PrepareError(statement))
+		}
+		bindings.ExecutePreparedStreaming(statement, &result)
+		for chunk := bindings.FetchChunk(result); chunk.Ptr != nil; chunk = bindings.FetchChunk(result) {
+			mapping.DestroyDataChunk(&chunk)
+		}
+		if message := mapping.ResultError(&result); message != "" {
+			return errors.New(message)
+		}
 		return nil
 	})
 }
