@@ -46,7 +46,13 @@ func (b *Bitmap) set(i int, valid bool) {
 }
 
 // SetNull makes row i NULL.
-func (b *Bitmap) SetNull(i int) { b.set(i, false) }
+func (b *Bitmap) SetNull(i int) {
+	if uint(i) >= uint(b.Len()) || len(b.buffer) == 0 || b.shape&borrowedBit != 0 {
+		b.set(i, false)
+		return
+	}
+	b.buffer[i>>3] &^= 1 << (i & 7)
+}
 
 // SetValid makes row i valid.
 func (b *Bitmap) SetValid(i int) { b.set(i, true) }

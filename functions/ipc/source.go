@@ -26,17 +26,19 @@ type source struct {
 	file io.ReaderAt
 	size int64
 
-	window      []byte // from the recycler
-	windowStart int64
-	readAhead   int64
+	window       []byte // from the recycler
+	windowStart  int64
+	readAhead    int64
+	lastWasSmall bool
 }
 
-// expect tunes the window for messages like b.
+// expect tunes the window for messages like b. One small message, such as a dictionary, may lie between large ones.
 func (s *source) expect(b block) {
-	s.readAhead = b.headerSize
-	if b.size() <= smallMessage {
+	small := b.size() <= smallMessage
+	if s.readAhead = b.headerSize; small && s.lastWasSmall {
 		s.readAhead = bulkRead
 	}
+	s.lastWasSmall = small
 }
 
 // peek returns n bytes at offset. They are valid until the next peek.

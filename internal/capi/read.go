@@ -44,11 +44,13 @@ func validityOf(v C.pt_vector, n int) []byte {
 	return bytesAt(unsafe.Pointer(v.validity), (n+63)/64*8)
 }
 
-func (r *reader) column(v C.pt_vector, t *column.Type, n int) (c column.Column, err error) {
+// describe sets c, which is zero, to a vector. It does not return one, since that would be copied.
+func (r *reader) describe(c *column.Column, v C.pt_vector, t *column.Type, n int) (err error) {
 	if t.Kind == column.Null || n == 0 {
-		return column.Nulls(t, n, &r.memory), nil
+		*c = column.Nulls(t, n, &r.memory)
+		return nil
 	}
-	c = column.Column{Type: t, Len: n, Validity: nulls.FromBytes(validityOf(v, n), 0, n), Width: t.Size}
+	c.Type, c.Len, c.Validity, c.Width = t, n, nulls.FromBytes(validityOf(v, n), 0, n), t.Size
 	if len(t.Fields) > 0 {
 		c.Children = column.Make[column.Column](&r.memory, len(t.Fields))
 	}
@@ -59,15 +61,15 @@ func (r *reader) column(v C.pt_vector, t *column.Type, n int) (c column.Column, 
 		size := items.size
 		if spans := column.As[column.Span](c.Data); host.constantListItems && size > 1 && spans[0] == spans[n-1] {
 			if items, err = r.adopt(C.pt_flat_copy(items.vector, size)); err != nil {
-				return c, err
+				return err
 			}
 		}
-		c.Children[0], err = r.column(items, t.Item(), int(size))
+		return r.describe(&c.Children[0], items, t.Item(), int(size))
 	case column.Array:
-		c.Children[0], err = r.column(C.pt_child(v.vector, C.PT_ARRAY, 0), t.Item(), n*t.Length)
+		return r.describe(&c.Children[0], C.pt_child(v.vector, C.PT_ARRAY, 0), t.Item(), n*t.Length)
 	case column.Struct, column.Union:
 		for i := 0; i < len(t.Fields) && err == nil; i++ {
-			c.Children[i], err = r.column(C.pt_child(v.vector, C.PT_STRUCT, C.idx_t(i)), t.Fields[i].Type, n)
+			err = r.describe(&c.Children[i], C.pt_child(v.vector, C.PT_STRUCT, C.idx_t(i)), t.Fields[i].Type, n)
 		}
 	default:
 		if t.IsText() {
@@ -75,24 +77,25 @@ func (r *reader) column(v C.pt_vector, t *column.Type, n int) (c column.Column, 
 		}
 		c.Data = bytesAt(v.data, c.Width*n)
 	}
-	return c, err
+	return err
 }
 
-// untyped describes a vector whose type is known only now.
-func (r *reader) untyped(v C.pt_vector, n int) (column.Column, error) {
+// describeUntyped is describe for a vector whose type is known only now.
+func (r *reader) describeUntyped(c *column.Column, v C.pt_vector, n int) error {
 	t, err := takeType(C.pt_vector_get_column_type(v.vector), 0)
 	if err != nil {
-		return column.Column{}, err
+		return err
 	}
-	return r.column(v, t, n)
+	return r.describe(c, v, t, n)
 }
 
 // value describes and destroys a value.
-func (r *reader) value(value C.duckdb_value) (column.Column, error) {
+func (r *reader) value(value C.duckdb_value) (*column.Column, error) {
 	defer C.pt_destroy_value(&value)
 	v, err := r.adopt(C.pt_value_vector(value))
 	if err != nil {
-		return column.Column{}, err
+		return nil, err
 	}
-	return r.untyped(v, 1)
+	c := new(column.Column)
+	return c, r.describeUntyped(c, v, 1)
 }

@@ -178,14 +178,14 @@ func (r *Result) At(i int, c *Chunk) error {
 	return r.describe(c)
 }
 
-func (r *Result) describe(c *Chunk) (err error) {
+func (r *Result) describe(c *Chunk) error {
 	if len(c.vectors) != len(r.Row.Fields) {
 		c.vectors = make([]C.pt_vector, len(r.Row.Fields))
 	}
 	n := int(C.pt_describe_chunk(c.handle, unsafe.SliceData(c.vectors), C.idx_t(len(c.vectors))))
 	c.Rows = column.OfChildren(r.Row, nulls.AllValid(n), column.Make[column.Column](&c.memory, len(c.vectors)))
 	for i, v := range c.vectors {
-		if c.Rows.Children[i], err = c.column(v, r.Row.Fields[i].Type, n); err != nil {
+		if err := c.describe(&c.Rows.Children[i], v, r.Row.Fields[i].Type, n); err != nil {
 			return err
 		}
 	}

@@ -66,9 +66,9 @@ func call(handle C.uintptr_t, args []C.pt_vector, rows C.idx_t, result *C.pt_vec
 		c.batch = udf.Batch{Args: column.Make[column.Column](&c.memory, len(args)), Len: int(rows), Out: &c.out, Memory: &c.memory}
 		for i, v := range args {
 			if t := fn.params[min(i, len(fn.params)-1)]; t.Kind == column.Any {
-				c.batch.Args[i], err = c.untyped(v, int(rows))
+				err = c.describeUntyped(&c.batch.Args[i], v, int(rows))
 			} else {
-				c.batch.Args[i], err = c.column(v, t, int(rows))
+				err = c.describe(&c.batch.Args[i], v, t, int(rows))
 			}
 			if err != nil {
 				return fn.ArgumentError(i, err)

@@ -78,11 +78,9 @@ func (b *binding) bind(info C.duckdb_bind_info) (err error) {
 			continue
 		}
 		// Read by its own type, since DuckDB below 2.0 does not cast the elements of a list.
-		arg, err := r.value(value)
-		if err != nil {
+		if args[i], err = r.value(value); err != nil {
 			return b.fn.ArgumentError(i, err)
 		}
-		args[i] = &arg
 	}
 	if b.Binding, err = b.fn.Bind(b.scope(), args, &r.memory); err != nil {
 		return err

@@ -31,6 +31,9 @@ func (s *sink) Storage(n int) []byte {
 }
 
 func (s *sink) Write(c column.Column, at int) error {
+	if c.Type == s.t && c.Layout == column.Values && s.t.IsNumber() {
+		return write(&s.vector, &c, at, s.memory)
+	}
 	conformed, err := c.Conform(s.t, column.Exact, s.memory)
 	if err != nil {
 		return err

@@ -29,6 +29,9 @@ func (e *Mismatch) Error() string {
 	return fmt.Sprintf("is %s, which does not match %s; cast it to %s", e.Have.Describe(), want, e.Want)
 }
 
+// IsNumber reports whether t is an integer or a float, of which any bits are a value.
+func (t *Type) IsNumber() bool { return t.isInteger() || t.Kind == Float }
+
 func (t *Type) isInteger() bool { return t.Kind == Int || t.Kind == Uint }
 func (t *Type) isExact() bool   { return t.isInteger() || t.Kind == Decimal || t.Kind == BigNum }
 func (t *Type) isInstant() bool { return t.Kind == Date || t.Kind == Timestamp }

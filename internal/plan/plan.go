@@ -71,6 +71,12 @@ type Member struct {
 // IsFrame reports whether the Go type is a plain struct of columns.
 func (p *Plan) IsFrame() bool { return p.form == frame }
 
+// holdsNumbers reports whether the Go type is a Vec of just these numbers. That commonest case
+// takes short cuts, since for a cheap kernel the general way is a tenth of the query.
+func (p *Plan) holdsNumbers(t *column.Type) bool {
+	return p.form == vector && p.value.shape == plain && p.value.storage == t && t.IsNumber()
+}
+
 // AsksForNull reports whether the values are of a type whose purpose is to tell of NULL.
 func (p *Plan) AsksForNull() bool {
 	return p.form == vector && p.value.Nullable() && p.value.shape != bigInt

@@ -43,6 +43,11 @@ func (r Ref) eachMember(c *column.Column, m *column.Memory, visit func(Ref, colu
 // View points r at the rows of c, copying only what Go lays out otherwise. With
 // d.Copy, the values may be kept but r may not, and those of NULL rows are unspecified.
 func (d *Decoder) View(r Ref, c *column.Column) error {
+	if r.holdsNumbers(c.Type) && c.Layout == column.Values && c.Len > 0 {
+		*r.bitmap(), *r.private() = c.Validity.Slice(0, c.Len), State{Origin: c.Type}
+		*r.head() = sliceHeader{unsafe.Pointer(unsafe.SliceData(c.Data)), c.Len, c.Len}
+		return nil
+	}
 	flat, err := r.nested(c, d.Memory)
 	if err != nil {
 		return err

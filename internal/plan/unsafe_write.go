@@ -71,6 +71,9 @@ func (r Ref) Encode(mask nulls.Bitmap, target *column.Type, m *column.Memory) (_
 		return column.Column{}, fmt.Errorf("has %d values but a validity bitmap of %d rows", r.Len(), validity.Len())
 	}
 	validity = column.Both(validity.Slice(0, n), mask, m)
+	if r.holdsNumbers(target) && r.private().Origin == nil {
+		return column.Of(target, bytesAt(r.head().data, n*target.Size), validity), nil
+	}
 	switch r.form {
 	case vector:
 		state := r.private()

@@ -54,7 +54,7 @@ func DefineAggregate[S, In, R any](f *Function, fold Fold[S, In, R]) error {
 	}
 	f.Kind, f.NewAggregator = AggregateKind, func(tracker Tracker) Aggregator {
 		a := &aggregator[S, In, R]{store: newStore[S](tracker), fold: fold, args: args, result: result}
-		a.inputs.New = func() any { return new(In) }
+		a.inputs.New, a.cutters.New = func() any { return new(In) }, func() any { return new(cutter) }
 		return a
 	}
 	return nil
@@ -62,10 +62,10 @@ func DefineAggregate[S, In, R any](f *Function, fold Fold[S, In, R]) error {
 
 type aggregator[S, In, R any] struct {
 	store[S]
-	fold   Fold[S, In, R]
-	args   *arguments
-	result *plan.Plan
-	inputs sync.Pool
+	fold            Fold[S, In, R]
+	args            *arguments
+	result          *plan.Plan
+	inputs, cutters sync.Pool
 }
 
 func (a *aggregator[S, In, R]) Update(slots []Slot, b *Batch) error {
@@ -76,7 +76,9 @@ func (a *aggregator[S, In, R]) Update(slots []Slot, b *Batch) error {
 	if rows >= b.Len {
 		return a.update(slots, b)
 	}
-	return new(cutter).each(b, rows, func(part *Batch, lo int) error { return a.update(slots[lo:lo+part.Len], part) })
+	pieces := a.cutters.Get().(*cutter)
+	defer a.cutters.Put(pieces)
+	return pieces.each(b, rows, func(part *Batch, lo int) error { return a.update(slots[lo:lo+part.Len], part) })
 }
 
 func (a *aggregator[S, In, R]) update(slots []Slot, b *Batch) error {

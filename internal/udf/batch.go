@@ -120,11 +120,14 @@ func (a *arguments) view(frame plan.Ref, b *Batch, rows nulls.Bitmap) error {
 		frame.Resize(len(b.Args)-len(frame.Members), b.Memory)
 	}
 	decoder := plan.Decoder{Memory: b.Memory, Mode: column.Implicit, Copy: a.tier == Rows}
-	for i, arg := range b.Args {
-		if a.tier == Rows && arg.Len == b.Len { // a skipped row must cause no error
-			arg = arg.Masked(rows, b.Memory)
+	skipsRows := a.tier == Rows && rows.HasNulls()
+	for i := range b.Args {
+		arg := &b.Args[i]
+		if skipsRows && arg.Len == b.Len { // a skipped row must cause no error
+			masked := arg.Masked(rows, b.Memory)
+			arg = &masked
 		}
-		if err := decoder.View(frame.Argument(i), &arg); err != nil {
+		if err := decoder.View(frame.Argument(i), arg); err != nil {
 			return a.f.ArgumentError(i, err)
 		}
 	}
