@@ -15,6 +15,8 @@ type benchCase struct {
 	check way
 	// tolerance is the relative difference allowed between floats, beyond that of summing in another order.
 	tolerance float64
+	// joined marks rows that come from a join, and so in any order.
+	joined bool
 	// meter measures one sample; nil stands for [stopwatch].
 	meter *meter
 	size  size

@@ -42,8 +42,7 @@ func (in input) cliCases() []benchCase {
 	from := " FROM '$dir/" + file.name + "'"
 	scan := floor(startAndScan, command("SELECT "+in.scan+from, file))
 	asText := "SELECT coalesce(COLUMNS(*)::VARCHAR, '')" + from
-	export := in.widthCase("cli-csv", command("SELECT *"+from, file), fromGo(scanAndCSV, csvInProcess(asText, file)), scan,
-		versus("start and COPY", command("COPY (SELECT *"+from+") TO '/dev/stdout' (FORMAT csv)", file)))
+	export := in.widthCase("cli-csv", command("SELECT *"+from, file), fromGo(scanAndCSV, csvInProcess(asText, file)), scan)
 	if in.columns == "l" { // only DuckDB formats a list
 		export.rivals = append(export.rivals, floor("start and cast", command("SELECT sum(strlen(l::VARCHAR))"+from, file)))
 	}

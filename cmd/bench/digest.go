@@ -10,13 +10,16 @@ import (
 	"github.com/pintail-go/pintail/adapt"
 )
 
-// digest hashes a column's values and NULLs in order, whatever their layout.
-func digest(column arrow.Array) (sum uint64) {
+// A fingerprint is a hash of a column's values and NULLs, whatever their layout.
+type fingerprint struct{ InOrder, InAnyOrder uint64 }
+
+func digest(column arrow.Array) (f fingerprint) {
 	hash := hasher(column)
 	for i := range column.Len() {
-		sum = mix(sum, hash(i))
+		h := hash(i)
+		f.InOrder, f.InAnyOrder = mix(f.InOrder, h), f.InAnyOrder+mix(h, 0)
 	}
-	return sum
+	return f
 }
 
 func mix(sum, value uint64) uint64 { return (sum^sum>>31)*0x9e3779b97f4a7c15 + value + 1 }
@@ -46,7 +49,7 @@ func hasher(column arrow.Array) func(row int) uint64 {
 }
 
 // digests is the answer of whatever produces columns: the digest of each, by name.
-type digests map[string]uint64
+type digests map[string]fingerprint
 
 func digestOfFrame(frame any) deferred {
 	return func() (any, error) {

@@ -44,7 +44,7 @@ func fetchCases() []benchCase {
 				})
 				return []any{sum}, err
 			})),
-			queryAlone(numbers, "i, x").with(within(1.7)),
+			preparedAlone(numbers, "i, x").with(within(1.7)), queryAlone(numbers, "i, x"),
 		},
 	}}
 }
@@ -75,8 +75,17 @@ func sumOfBatches(s source) way {
 }
 
 func queryAlone(s source, columns string) rival {
-	return floor("the query alone", using(s.needs, func(l *lab) (any, error) {
-		return nil, peer.Discard(l.ctx, l.conn, s.selecting(columns))
+	return floor("the query alone", using(s.needs, func(l *lab) (any, error) { return nil, peer.Discard(l.conn, s.selecting(columns)) }))
+}
+
+// preparedAlone is the floor for a stream, which must be a prepared statement, and so has one thread for its rows.
+func preparedAlone(s source, columns string) rival {
+	return floor("the query alone, prepared", using(s.needs, func(l *lab) (any, error) {
+		rows, err := l.conn.QueryContext(l.ctx, s.selecting(columns))
+		if err != nil {
+			return nil, err
+		}
+		return nil, rows.Close()
 	}))
 }
 

@@ -100,7 +100,11 @@ func (c benchCase) enter(l *lab) ([]contender, error) {
 	var contenders []contender
 	var ours any
 	agree := func(name string, theirs any) error {
-		diff := cmp.Diff(integersAsText(theirs), integersAsText(ours), cmpopts.EquateApprox(summingError+c.tolerance, 0))
+		options := cmp.Options{cmpopts.EquateApprox(summingError+c.tolerance, 0)}
+		if c.joined {
+			options = append(options, cmpopts.IgnoreFields(fingerprint{}, "InOrder"))
+		}
+		diff := cmp.Diff(integersAsText(theirs), integersAsText(ours), options)
 		if diff != "" {
 			return fmt.Errorf("results differ (-%s +Pintail):\n%s", name, diff)
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -23,7 +24,7 @@ func widthCases() []benchCase {
 }
 
 func (in input) widthCase(via string, ours way, rivals ...rival) benchCase {
-	return benchCase{name: "width/" + in.name + "/" + via, size: in.size, ours: ours, rivals: rivals}
+	return benchCase{name: "width/" + in.name + "/" + via, size: in.size, ours: ours, rivals: rivals, joined: strings.Contains(in.from, " JOIN ")}
 }
 
 func (c benchCase) checkedBy(check way) benchCase {

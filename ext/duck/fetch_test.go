@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -308,6 +309,49 @@ func TestFetchKeepsTheOrderOfManyChunks(t *testing.T) {
 	for i := 0; i < many; i += 1024 {
 		if bytes.X.Values[i] != uint8(i>>11) {
 			t.Fatalf("row %d is %d", i, bytes.X.Values[i])
+		}
+	}
+}
+
+func TestFetchRunsOnSeveralThreads(t *testing.T) {
+	var arrived atomic.Int64
+	meet := func(i int) bool { // the first rows of two row groups wait for each other
+		if i%122_880 == 0 {
+			arrived.Add(1)
+			for deadline := time.Now().Add(10 * time.Second); arrived.Load() < 2 && time.Now().Before(deadline); {
+				time.Sleep(time.Millisecond)
+			}
+		}
+		return arrived.Load() == 2
+	}
+	db := open(t, ext.Func1("meet", meet).Volatile())
+	db.exec("CREATE TABLE t AS FROM range(200000) r(i)")
+	for _, query := range []string{"SELECT meet(i) AS x FROM t;", "SELECT meet(i) AS x, '$?' AS y FROM t"} {
+		arrived.Store(0)
+		got, err := duck.Fetch[one[bool]](t.Context(), db.DB, query)
+		if err != nil || got.X.Len() != 200_000 || slices.Contains(got.X.Values, false) {
+			t.Errorf("%s ran on one thread, or failed: %v", query, err)
+		}
+	}
+}
+
+func TestFetchGivesTheResultOfTheLastStatement(t *testing.T) {
+	db := open(t)
+	db.exec("CREATE TABLE t AS SELECT 'x' AS k, 7 AS v")
+	for query, want := range map[string]string{
+		"SELECT 1 AS x; SELECT 2 AS x":                    "[2]",
+		"PIVOT t ON k USING first(v)":                     "[7]",
+		"INSERT INTO t VALUES ('x', 7) RETURNING v AS x;": "[7]",
+		"SELECT 1 AS x WHERE false":                       "[]",
+	} {
+		if got, err := duck.Fetch[one[int32]](t.Context(), db.DB, query); err != nil || fmt.Sprint(got.X.Values) != want {
+			t.Errorf("%s: got %v, %v", query, got.X.Values, err)
+		}
+	}
+	db.want("SELECT count(*) FROM t", "2")
+	for _, query := range []string{"CREATE TABLE u (i INT)", "SET threads = 4", "DELETE FROM t"} {
+		if _, err := duck.FetchColumns(t.Context(), db.DB, query); err != nil {
+			t.Errorf("%s: %v", query, err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/pintail-go/pintail/internal/capi"
 	"github.com/pintail-go/pintail/internal/column"
 	"github.com/pintail-go/pintail/internal/linked"
+	"github.com/pintail-go/pintail/internal/sqlsplit"
 	"github.com/pintail-go/pintail/internal/udf"
 )
 
@@ -104,12 +106,8 @@ func withResult(ctx context.Context, q Querier, query string, args []any, stream
 		}
 		defer interruptOnCancel(ctx, conn.Conn)()
 		defer conn.SetContext(ctx)()
-		statement, err := prepare(ctx, conn.Driver, query, args)
-		if err != nil {
-			return err
-		}
-		defer statement.Close()
-		result, err := linked.Execute(statement, streamed)
+		result, closeStatement, err := execute(ctx, conn, query, args, streamed)
+		defer closeStatement()
 		if err != nil {
 			return err
 		}
@@ -130,6 +128,27 @@ func withResult(ctx context.Context, q Querier, query string, args []any, stream
 		return errors.Join(ctx.Err(), err)
 	}
 	return err
+}
+
+// execute runs a query as plain text where it can. DuckDB 2.0 produces the rows of a prepared
+// statement on one thread if they must keep their order, but only such a statement streams.
+func execute(ctx context.Context, conn linked.Conn, query string, args []any, streamed bool) (_ *capi.Result, closeStatement func(), err error) {
+	plain := !streamed && len(args) == 0 && len(sqlsplit.Statements(query)) == 1
+	closeStatement = func() {}
+	var statement driver.Stmt
+	if !plain || strings.ContainsAny(query, "?$") { // it may have parameters that were not given
+		if statement, err = prepare(ctx, conn.Driver, query, args); err != nil {
+			return nil, closeStatement, err
+		}
+		closeStatement = func() { _ = statement.Close() }
+	}
+	var result *capi.Result
+	if plain {
+		result, err = conn.Query(query)
+	} else {
+		result, err = linked.Execute(statement, streamed)
+	}
+	return result, closeStatement, err
 }
 
 // interruptOnCancel repeats the interrupt, since DuckDB clears it when a statement starts.

@@ -36,15 +36,27 @@ func registerScalar(conn mapping.Connection, name string, arguments int, paramet
 	return nil
 }
 
-// Drain does the least that fetching a result takes: it runs the query, has DuckDB hand over each
-// chunk, and writes the chunk's share of a new block from a buffer in cache, on so many goroutines.
-func Drain(conn *sql.Conn, query string, goroutines, size int) error {
+func withResult(conn *sql.Conn, query string, use func(mapping.Result)) error {
 	return withNative(conn, func(native mapping.Connection) error {
 		var result mapping.Result
 		defer mapping.DestroyResult(&result)
 		if mapping.Query(native, query, &result) == mapping.StateError {
 			return errors.New(mapping.ResultError(&result))
 		}
+		use(result)
+		return nil
+	})
+}
+
+// Discard runs a query and reads none of its result.
+func Discard(conn *sql.Conn, query string) error {
+	return withResult(conn, query, func(mapping.Result) {})
+}
+
+// Drain does the least that fetching a result takes: it runs the query, has DuckDB hand over each
+// chunk, and writes the chunk's share of a new block from a buffer in cache, on so many goroutines.
+func Drain(conn *sql.Conn, query string, goroutines, size int) error {
+	return withResult(conn, query, func(result mapping.Result) {
 		chunks, dst := int(mapping.ResultChunkCount(result)), (*column.Memory)(nil).Lasting(size)
 		var next atomic.Int64
 		drain := func() {
@@ -62,7 +74,6 @@ func Drain(conn *sql.Conn, query string, goroutines, size int) error {
 		}
 		drain()
 		group.Wait()
-		return nil
 	})
 }
 

@@ -3,7 +3,6 @@ package peer
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"slices"
@@ -149,13 +148,4 @@ func (s *chunkSource) FillChunk(_ any, chunk duckdb.DataChunk) error {
 		return err
 	}
 	return chunk.SetSize(n)
-}
-
-// Discard runs a query and reads none of its result.
-func Discard(ctx context.Context, conn *sql.Conn, query string) error {
-	rows, err := conn.QueryContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	return rows.Close()
 }
