@@ -125,5 +125,5 @@ func noMoreThan(slack float64, text string) target {
 
 func allCases() []benchCase {
 	return slices.Concat(scalarCases(), tableCases(), adaptCases(), fetchCases(), arrowTableCases(), aggregateCases(),
-		shippedCases(), widthCases(), cliCases(), []benchCase{registerCase()}, memoryCases())
+		shippedCases(), widthCases(), scaleCases(), cliCases(), []benchCase{registerCase()}, memoryCases())
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pintail-go/pintail/cmd/bench/kernels"
 	"github.com/pintail-go/pintail/ext"
@@ -87,6 +88,15 @@ func (l *lab) exec(statements string) error {
 func (l *lab) setThreads(threads int) error {
 	l.threads = max(threads, 1)
 	return l.exec(fmt.Sprintf("SET threads = %d", l.threads))
+}
+
+// onThreads runs work on as many goroutines as DuckDB has threads.
+func onThreads(l *lab, work func(i int)) {
+	var group sync.WaitGroup
+	for i := range l.threads {
+		group.Go(func() { work(i) })
+	}
+	group.Wait()
 }
 
 // firstRow runs a query of one row and returns its values.

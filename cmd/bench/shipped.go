@@ -11,7 +11,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -135,11 +134,7 @@ func bareLoop(fold func(texts [][]byte) uint64) way {
 		texts, err := fetchColumn[[]byte](l, stringPairs, "encode(s)")
 		return work{run: func() (any, error) {
 			parts := make([]uint64, l.threads)
-			var group sync.WaitGroup
-			for p := range parts {
-				group.Go(func() { parts[p] = fold(texts.Values[texts.Len()*p/len(parts) : texts.Len()*(p+1)/len(parts)]) })
-			}
-			group.Wait()
+			onThreads(l, func(p int) { parts[p] = fold(texts.Values[texts.Len()*p/len(parts) : texts.Len()*(p+1)/len(parts)]) })
 			var folded uint64
 			for _, part := range parts {
 				folded ^= part

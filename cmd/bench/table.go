@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"sync"
+	"slices"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -130,7 +130,7 @@ func (in input) tableCase() benchCase {
 	}}
 	aggregates := "SELECT " + in.table.aggregates + " FROM "
 	return in.widthCase("table", query(fmt.Sprintf("%s%s('$dir/%s', %d)", aggregates, in.table.function, file.name, batchRows), file, benchFunctions),
-		fromGo(chunkSource, query(aggregates+name+"()", file, theirs)), floor(aTable, stored.query(in.table.aggregates)))
+		fromGo(chunkSource, query(aggregates+name+"()", file, theirs)), floor(aTable, stored.query(in.table.aggregates)), copied(file, batchRows))
 }
 
 func (in input) batches() (batchSet, source) {
@@ -152,6 +152,26 @@ func (in input) fileCase() benchCase {
 		fromGo("arrow-go + RegisterView", viewOfFile(file, in.table.aggregates)), floor(aTable, check), readAndScanned(file, check)).checkedBy(check)
 }
 
+// copied copies as many bytes as a file has from memory, a batch at a time, to a buffer for each thread.
+func copied(file need, batchRows int) rival {
+	return floor("a memory copy", func(l *lab) (work, error) {
+		if err := l.provide(file); err != nil {
+			return work{}, err
+		}
+		data, err := os.ReadFile(l.path(file.name))
+		step := max(1, len(data)*min(batchRows, l.rows/l.threads)/l.rows)
+		buffers := make([]byte, l.threads*step)
+		return work{run: func() (any, error) {
+			onThreads(l, func(i int) {
+				for batch := range slices.Chunk(data[len(data)*i/l.threads:len(data)*(i+1)/l.threads], step) {
+					copy(buffers[i*step:], batch)
+				}
+			})
+			return nil, nil
+		}}, err
+	})
+}
+
 // readAndScanned copies a file out of the page cache on all threads, and then aggregates a DuckDB table of its rows.
 func readAndScanned(file need, scan way) rival {
 	return floor("a memory copy and a DuckDB table", func(l *lab) (work, error) {
@@ -167,15 +187,11 @@ func readAndScanned(file need, scan way) rival {
 		const step = 256 << 10
 		buffers := make([][step]byte, l.threads)
 		return work{run: func() (any, error) {
-			var group sync.WaitGroup
-			for i := range buffers {
-				group.Go(func() {
-					for at, err := i*step, error(nil); err == nil; at += len(buffers) * step {
-						_, err = stream.ReadAt(buffers[i][:], int64(at))
-					}
-				})
-			}
-			group.Wait()
+			onThreads(l, func(i int) {
+				for at, err := i*step, error(nil); err == nil; at += len(buffers) * step {
+					_, err = stream.ReadAt(buffers[i][:], int64(at))
+				}
+			})
 			return scanning.run()
 		}}, nil
 	})

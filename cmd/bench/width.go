@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,20 @@ func widthCases() []benchCase {
 		cases = slices.Concat(cases, inSQL, []benchCase{in.arrowTableCase(), in.fetchCase(), in.batchesCase()}, in.cliCases())
 		for _, c := range inSQL {
 			cases = append(cases, c.whenLoaded())
+		}
+	}
+	return cases
+}
+
+// scaleCases is a kernel and an aggregate at ten times the rows that were asked for.
+func scaleCases() []benchCase {
+	in := input{source: numbers, workload: numberWorkload("x")}
+	in.size = size{times: 10}
+	var cases []benchCase
+	for _, c := range in.functionCases() {
+		if via := path.Base(c.name); via == "kernel" || via == "aggregate" {
+			c.name = "scale/" + via
+			cases = append(cases, c)
 		}
 	}
 	return cases

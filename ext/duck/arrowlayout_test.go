@@ -134,7 +134,10 @@ func TestOnlyTheValuesThatRowsUseAreChecked(t *testing.T) {
 		table("unused_entry", dictionaryOf(index("[0, 0]"), shortFaulty)), table("used_entry", dictionaryOf(index("[0, 1]"), shortFaulty)),
 		table("no_entry", dictionaryOf(index("[0, 2]"), fromJSON(t, allocator, bigint, "[7, 8]"))),
 		table("split_character", rawArray(text, nil, []int32{0, 1, 2}, []byte("é"))),
-		table("wild_null", rawArray(text, []byte{0b1001}, []int32{0, 1, 1 << 30, 2, end}, []byte(long))))
+		table("wild_null", rawArray(text, []byte{0b1001}, []int32{0, 1, 1 << 30, 2, end}, []byte(long))),
+		table("falling", rawArray(text, nil, []int32{0, 20, 3, 30}, []byte(long))),
+		table("falling_among_nulls", rawArray(text, []byte{0b0010}, []int32{0, 20, 3, 30, 30}, []byte(long))),
+		table("astray_among_nulls", rawArray(text, []byte{0b0010}, []int32{0, 40, 60, 30, 30}, []byte(long))))
 	for range 2 { // the second scan trusts the first
 		db.want("SELECT len(x) FROM under_null()", "300000; NULL")
 		db.want("SELECT len(x[1]) FROM under_null_list()", "300000; NULL")
@@ -142,8 +145,9 @@ func TestOnlyTheValuesThatRowsUseAreChecked(t *testing.T) {
 		for _, name := range []string{"in_a_row", "in_a_list", "used_entry", "split_character"} {
 			db.fails("FROM "+name+"()", name, "invalid UTF-8")
 		}
-		db.fails("FROM no_entry()", "malformed")
-		db.fails("FROM wild_null()", "malformed")
+		for _, name := range []string{"no_entry", "wild_null", "falling", "falling_among_nulls", "astray_among_nulls"} {
+			db.fails("FROM "+name+"()", name, "malformed")
+		}
 	}
 }
 

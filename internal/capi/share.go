@@ -104,15 +104,13 @@ func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) (bool, e
 	}
 	lend := len(c.Data) >= worthLending
 	if isText {
-		lend = c.Width == 4 && len(c.Block()) > max(worthLending, shortText*c.Len)
+		lend = c.Width == 4 && len(c.Block()) > max(worthLending, shortText*c.Len) &&
+			column.Ascend(column.As[int32](c.Data)) // DuckDB follows them unchecked
 	}
 	if !checked {
 		if _, err := c.Conform(t, column.Exact, s.memory); err != nil {
 			return false, nil // writing it says where the fault lies
 		}
-	}
-	if isText && lend {
-		c.Pack(s.memory) // DuckDB would follow offsets that do not ascend
 	}
 	v := s.vector
 	for i := range lists {

@@ -42,13 +42,7 @@ func (o overlaps) copyOnce(values []string, m *Memory) []byte {
 // Pack returns a flat text column as DuckDB takes it quickest: in one [Column.Block] that is no
 // larger than its rows need, as Packed or as 32-bit Offsets, or else Apart. It copies only if it must.
 func (c *Column) Pack(m *Memory) Column {
-	if c.Layout == Packed || c.Layout == Apart {
-		return *c
-	}
-	if c.Layout == Offsets && c.Width == 4 {
-		if !Ascend(As[int32](c.Data)) {
-			panic("the offsets of its strings do not ascend")
-		}
+	if c.Layout == Packed || c.Layout == Apart || c.Layout == Offsets && c.Width == 4 {
 		return *c
 	}
 	return c.packHeaders(m)

@@ -37,6 +37,7 @@ func (b *paddedBlock) at(offset uintptr) unsafe.Pointer {
 
 // FillSlots writes the rows of a column from [Column.Pack] as DuckDB's strings, the
 // long ones pointing into a copy of its Block at the given address. A NULL row is empty.
+// It panics if offsets lead astray.
 //
 //go:nocheckptr
 func (c *Column) FillSlots(slots []Slot, address uint64) {
@@ -44,8 +45,19 @@ func (c *Column) FillSlots(slots []Slot, address uint64) {
 	padded := paddedBlock{base: unsafe.Pointer(unsafe.SliceData(block)), edge: uintptr(max(0, len(block)-InlineLimit))}
 	copy(padded.end[:], block[padded.edge:])
 	switch slots = slots[:c.Len]; {
+	case c.Layout == Offsets && 2*c.Validity.NullCount() > c.Len:
+		clear(slots)
+		offsets := As[int32](c.Data)
+		for i := range c.Validity.ValidRows() {
+			offset := int(offsets[i]) - int(offsets[0])
+			n := len(Sized(len(block))[offset : int(offsets[i+1])-int(offsets[0])])
+			slots[i] = slotOf(padded.at(uintptr(offset)), uint64(n), address+uint64(offset))
+		}
 	case c.Layout == Offsets:
-		padded.fillFromOffsets(slots, As[int32](c.Data), address)
+		if !padded.fillFromOffsets(slots, As[int32](c.Data), address) {
+			clear(slots)
+			panic("the offsets of its strings do not ascend")
+		}
 		for i := range c.Validity.NullRows() {
 			slots[i] = Slot{}
 		}
@@ -65,13 +77,15 @@ func (c *Column) FillSlots(slots []Slot, address uint64) {
 
 //go:noinline
 //go:nocheckptr
-func (b *paddedBlock) fillFromOffsets(slots []Slot, offsets []int32, address uint64) {
-	start, ends, offset := offsets[0], offsets[1:][:len(slots)], uint64(0)
-	for i, end := range ends {
-		n := uint64(end - start)
+func (b *paddedBlock) fillFromOffsets(slots []Slot, offsets []int32, address uint64) (ascend bool) {
+	var offset, lengths uint64
+	start := int64(offsets[0])
+	for i, end := range offsets[1:][:len(slots)] {
+		n := uint64(int64(end) - start)
 		slots[i] = slotOf(b.at(uintptr(offset)), n, address+offset)
-		start, offset = end, offset+n
+		start, offset, lengths = int64(end), offset+n, lengths|n
 	}
+	return int64(lengths) >= 0
 }
 
 //go:noinline
