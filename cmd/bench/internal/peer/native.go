@@ -57,7 +57,7 @@ func Discard(conn *sql.Conn, query string) error {
 // chunk, and writes the chunk's share of a new block from a buffer in cache, on so many goroutines.
 func Drain(conn *sql.Conn, query string, goroutines, size int) error {
 	return withResult(conn, query, func(result mapping.Result) {
-		chunks, dst := int(mapping.ResultChunkCount(result)), (*column.Memory)(nil).Lasting(size)
+		chunks, dst := int(mapping.ResultChunkCount(result)), (*column.Memory)(nil).Lasting(size) //nolint:staticcheck // the only way to fetch side by side
 		var next atomic.Int64
 		drain := func() {
 			for i := int(next.Add(1) - 1); i < chunks; i = int(next.Add(1) - 1) {
