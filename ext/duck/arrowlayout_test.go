@@ -1,16 +1,20 @@
 package duck_test
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -19,6 +23,7 @@ import (
 	"github.com/pintail-go/pintail/adapt"
 	"github.com/pintail-go/pintail/ext"
 	"github.com/pintail-go/pintail/ext/duck"
+	"github.com/pintail-go/pintail/internal/corpus"
 )
 
 // Which way a column takes to DuckDB depends on its layout, its NULLs, and the sizes of its batch and its values.
@@ -108,6 +113,71 @@ func TestArrowColumnsOfAnySizeSurvive(t *testing.T) {
 			return several(r.IntN(3), func() []string { return several(r.IntN(3), func() string { return randomText(r, scale) }) })
 		})
 	})
+}
+
+// The public files have only small batches, which are copied. Here each of their columns
+// is repeated into a large one, and must read the same so, in a dictionary and in lists.
+func TestEveryArrowTypeInLargeBatches(t *testing.T) {
+	const rows = 3000
+	db, compared := open(t), 0
+	for n, c := range corpus.Cases(t) {
+		if !strings.HasPrefix(c.Name, "cpp-") {
+			continue
+		}
+		var defs []ext.Def
+		for i, small := range firstColumns(t, c.Stream) {
+			copies := rows/small.Len() + 1
+			large, err := array.Concatenate(slices.Repeat([]arrow.Array{small}, copies), allocator)
+			if err != nil {
+				continue // arrow-go cannot join every layout
+			}
+			counting := make([]int32, large.Len()+1)
+			for row := range counting {
+				counting[row] = int32(row)
+			}
+			name := func(form string) string { return fmt.Sprint(form, "_", n, "_", i) }
+			forms := []ext.Def{
+				ext.ArrowTable(name("small"), slices.Repeat([]arrow.RecordBatch{recordOf(small)}, copies)...),
+				ext.ArrowTable(name("coded"), recordOf(dictionaryOf(mustArrow(t, adapt.Vec[int32]{Values: counting[:large.Len()]}), large))),
+				ext.ArrowTable(name("listed"), recordOf(rawArray(arrow.ListOf(large.DataType()), nil, counting, nil, large.Data()))),
+				ext.ArrowTable(name("large"), recordOf(large)),
+			}
+			if _, err := ext.Describe(forms...); err == nil { // DuckDB lacks some types
+				defs = append(defs, forms...)
+			}
+		}
+		if err := duck.Register(t.Context(), db.DB, defs...); err != nil {
+			t.Fatal(err)
+		}
+		infos, _ := ext.Describe(defs...)
+		for forms := range slices.Chunk(infos, 4) {
+			want, wantErr := db.text("SELECT x FROM " + forms[0].Name + "()")
+			for k, x := range []string{"x", "x[1]", "x"} {
+				if got, err := db.text("SELECT " + x + " FROM " + forms[k+1].Name + "()"); got != want || (err == nil) != (wantErr == nil) {
+					t.Errorf("%s, %s\n got: %.200s %v\nwant: %.200s %v", c.Name, forms[k+1].Signature, got, err, want, wantErr)
+				}
+			}
+			compared++
+		}
+	}
+	if compared < 100 {
+		t.Errorf("only %d columns were compared", compared)
+	}
+}
+
+// firstColumns returns the columns of the first batch of a stream that has rows, if any has.
+func firstColumns(t *testing.T, path string) []arrow.Array {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, err := ipc.NewReader(bytes.NewReader(data))
+	for err == nil && reader.Next() {
+		if reader.RecordBatch().NumRows() > 0 {
+			return reader.RecordBatch().Columns()
+		}
+	}
+	return nil
 }
 
 func rawArray(dt arrow.DataType, validity []byte, offsets []int32, text []byte, items ...arrow.ArrayData) arrow.Array {

@@ -98,8 +98,8 @@ func (s *sink) Share(c column.Column, owner udf.Retainer, checked bool) (bool, e
 		lists = append(lists, column.OfLists(t, spans, c.Validity, items, s.memory))
 		c, t = items, t.Item()
 	}
-	isText := c.Layout == column.Offsets && t.IsText()
-	if !isText && c.Layout != column.Values || !c.Type.SameValues(t) || arrowFormats[t] == "" {
+	isText, isFixed := c.Layout == column.Offsets && t.IsText(), c.Layout == column.Values && t.Size > 0
+	if !isText && !isFixed || !c.Type.SameValues(t) || arrowFormats[t] == "" {
 		return false, nil
 	}
 	lend := len(c.Data) >= worthLending
