@@ -141,6 +141,9 @@ func (p *arrowPart) advance(wait bool) (err error) {
 // aloneBytes is the size from which rows are worth a batch of their own, which can be lent, however few they are.
 const aloneBytes = 256 << 10
 
+// cachedBytes is the largest record batch that is taken to be in cache.
+const cachedBytes = 2 << 20
+
 func (p *arrowPart) read(out *Output) (n int, err error) {
 	for joined, alone := 0, false; n < out.Capacity && joined < feedBytes && !alone; {
 		if p.current.lo == p.current.hi {
@@ -172,7 +175,9 @@ func (p *arrowPart) read(out *Output) (n int, err error) {
 func (p *arrowPart) write(k, count int, out *Output, at int, alone bool) (err error) {
 	defer column.RecoverMalformed(&err)
 	rows := p.columns[k].Slice(p.current.lo, p.current.lo+count, out.Memory)
-	if alone {
+	// Numbers that a reader has just made are still in cache, and quicker copied than lent.
+	fresh := p.current.columns == nil && rows.Layout == column.Values && p.current.hi*p.current.rowBytes <= cachedBytes
+	if alone && !fresh {
 		checked := p.current.checked != nil && p.current.checked[p.wanted[k]].Load()
 		if shared, err := out.Sinks[k].Share(rows, p.current.record, checked); shared {
 			return err
