@@ -58,7 +58,11 @@ func (r *fileRun) loop(ctx context.Context, in scope, loop *testfile.Loop) error
 }
 
 func (r *fileRun) concurrently(ctx context.Context, in scope, loop *testfile.Loop, values iter.Seq[string]) error {
-	group, groupCtx := errgroup.WithContext(ctx)
+	// The first failure must not be the cause that stops the others, which would each add their place to it.
+	group, failed := errgroup.WithContext(context.Background())
+	groupCtx, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(failed, stop)
 	group.SetLimit(maxConcurrentIterations)
 	for value := range values {
 		group.Go(func() (err error) {
