@@ -15,19 +15,44 @@ const doubles = `
 		SELECT ('1e' || i)::DOUBLE AS x FROM range(-323, 309) r(i) UNION ALL SELECT pow(2, i) FROM range(-1074, 1024) r(i))
 	UNION ALL SELECT unnest(['0', 'inf', 'nan', '1.7976931348623157e308']::DOUBLE[]))`
 
-func TestDoublesReadAsDuckDBCastsThem(t *testing.T) {
+func connect(t *testing.T) *Conn {
+	t.Helper()
 	db, err := Open("", map[string]string{"autoinstall_known_extensions": "false"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
+	t.Cleanup(func() { db.Close() })
 	conn, err := db.Connect(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+func TestLargeValuesMakeSmallBatches(t *testing.T) {
+	conn := connect(t)
+	for value, want := range map[string]int{"i": 4, "repeat('x', 1000) || i": 1, "range(i, i + 100)": 1} {
+		err := conn.Run(t.Context(), "SELECT "+value+" FROM range(4 * 2048) r(i)", func(result *Result) error {
+			batch, err := result.Next()
+			if err != nil {
+				return err
+			}
+			defer batch.Close()
+			if len(batch.fetched) != want {
+				t.Errorf("a batch of %s has %d chunks, want %d", value, len(batch.fetched), want)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestDoublesReadAsDuckDBCastsThem(t *testing.T) {
 	rows, wrong := 0, 0
-	err = conn.Run(t.Context(), "SELECT y, y::VARCHAR FROM (SELECT unnest([x, -x]) AS y"+doubles+")", func(result *Result) error {
+	err := connect(t).Run(t.Context(), "SELECT y, y::VARCHAR FROM (SELECT unnest([x, -x]) AS y"+doubles+")", func(result *Result) error {
 		for {
 			batch, err := result.Next()
 			if err != nil {
