@@ -110,7 +110,7 @@ func csvInProcess(query string, file need, functions ...need) way {
 	})
 }
 
-// digestOfCSV hashes the fields that are not empty, since writers differ in what they quote.
+// digestOfCSV hashes the fields, since writers differ in what they quote.
 func digestOfCSV(text io.Reader) deferred {
 	return func() (any, error) {
 		reader := csv.NewReader(text)
@@ -122,9 +122,7 @@ func digestOfCSV(text io.Reader) deferred {
 				return nil, err
 			}
 			for _, field := range fields {
-				if field != "" {
-					sum = mix(sum, xxh3.HashString(field))
-				}
+				sum = mix(sum, xxh3.HashString(field))
 			}
 		}
 	}

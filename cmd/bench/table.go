@@ -111,7 +111,7 @@ func countOfBatches[F any](length func(*F) int) func(source) way {
 func (in input) served() (served, stored source) {
 	served, stored = in.source, in.source
 	served.from, stored.from = "("+in.selecting(in.table.columns)+")", identifier("served_"+in.name)
-	stored.needs = append(in.needs[:len(in.needs):len(in.needs)], need{stored.from, func(l *lab) error {
+	stored.needs = append(slices.Clip(in.needs), need{stored.from, func(l *lab) error {
 		return l.exec("CREATE TABLE " + stored.from + " AS FROM " + served.from)
 	}})
 	return served, stored
